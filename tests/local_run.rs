@@ -164,3 +164,15 @@ fn editing_a_command_mid_study_fails_its_runs_and_stores_none_under_the_old_code
     assert!(ended.code == Some(1) && ended.stdout.contains("changed while"), "{ended:#?}");
     assert!(sandbox.rows("results/runs.csv").is_empty());
 }
+
+#[test]
+fn under_balanced_error_a_fronts_held_out_error_is_balanced_too_and_the_report_says_how_the_data_was_read() {
+    let settings = "seeds = 1\nbudget.iterations = 3\nfitness.error = 'balanced'";
+    let sandbox = Sandbox::with_study(&wine_study(settings, &["name = 'nsga2'\nmax_features = 1"]));
+    sandbox.ok("run study.toml --out results");
+    let (run, front) = (&sandbox.rows("results/runs.csv")[0], sandbox.rows("results/fronts.csv"));
+    let answer = front.iter().find(|member| member["selected"] == run["selected"]).unwrap();
+    assert_ne!(run["accuracy"], run["balanced_accuracy"]);
+    assert!((number(answer, "held_out_error") + number(run, "balanced_accuracy") - 1.0).abs() < 1e-12);
+    assert!(sandbox.read("results/report.html").contains("the label is `class`"));
+}

@@ -25,7 +25,11 @@ fn a_cohort_with_labels_is_classified_and_scored() {
     let ended = sandbox.ok("predict panel cohort.csv");
     assert_eq!(ended.stdout, sandbox.read("predictions.csv"));
     assert!(ended.stderr.contains(&format!("accuracy is {right}.0%")), "{ended:?}");
-    sandbox.refused("predict panel cohort.csv --out cohort.csv", "would be overwritten");
+    sandbox.ok("predict panel cohort.csv --out predictions.csv");
+    for out in ["cohort.csv", "data.csv"] {
+        sandbox.refused(&format!("predict panel cohort.csv --out {out}"), "would be overwritten");
+    }
+    sandbox.refused("predict panel cohort.csv --label clas", "did you mean `class`?");
 }
 
 #[test]
@@ -46,6 +50,9 @@ fn features_are_matched_by_name_and_odd_values_are_named() {
     assert!(ended.stdout.starts_with("row,sample,predicted,out_of_range\n1,s1,same,\n"), "{ended:?}");
     assert!(ended.stderr.contains("`x5` is far out of range in 1 of 4 rows"), "{ended:?}");
 
+    sandbox.write("shifted.csv", "x2,x5\n".to_owned() + &"0.5,-0.01\n".repeat(6));
+    assert_eq!(sandbox.json("predict panel shifted.csv")["out_of_range"][0]["feature"], "x5");
+
     sandbox.write("one.csv", "x2,x5\n0.9,0.1\n");
     assert_eq!(sandbox.json("predict panel one.csv")["predictions"], json!(["differ"]));
     sandbox.write("short.csv", "x2,x6\n0.9,0.1\n");
@@ -57,6 +64,7 @@ fn the_training_transform_is_applied_again() {
     let sandbox = trained("--transform log2");
     sandbox.write("new.csv", "x2,x5\n0.44,0.9\n");
     assert_eq!(sandbox.json("predict panel new.csv")["predictions"], json!(["differ"]));
+    assert_eq!(sandbox.ok("predict panel panel/reduced.csv").stdout, sandbox.ok("predict panel data.csv").stdout);
 }
 
 #[test]

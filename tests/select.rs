@@ -125,9 +125,34 @@ fn rows_of_one_patient_do_not_vouch_for_each_other() {
         _ => vec![format!("p{patient},{line}\n"); 8],
     });
     sandbox.write("data.csv", lines.collect::<String>());
-    assert!(number(&sandbox.json("select data.csv --repeats 2")["accuracy"]) > 0.95);
+    let ungrouped = sandbox.json("select data.csv --repeats 2");
+    assert!(number(&ungrouped["accuracy"]) > 0.95);
+    for caution in ["Caution: 210 duplicated rows", "keep them together with --group"] {
+        assert!(ungrouped["verdict"].to_string().contains(caution), "{ungrouped}");
+    }
     assert_eq!(sandbox.json("select data.csv --repeats 2 --group patient --out panel")["better_than_chance"], false);
     assert_eq!(sandbox.rows("panel/reduced.csv")[8]["patient"], "p2");
+}
+
+#[test]
+fn one_stray_label_does_not_make_a_good_result_chance() {
+    let sandbox = Sandbox::new();
+    let class = |row: usize, x: &mut [f64]| {
+        x[0] += 0.8 * (row % 2) as f64;
+        if row == 0 { "unknown" } else { ["a", "b"][row % 2] }
+    };
+    sandbox.write("data.csv", table(0, 120, 4, class));
+    let result = sandbox.json("select data.csv --repeats 2");
+    assert!(number(&result["balanced_interval"][0]) < 1.0 / 3.0 && result["better_than_chance"] == true, "{result}");
+}
+
+#[test]
+fn kept_features_do_not_count_towards_stability() {
+    let sandbox = Sandbox::new();
+    sandbox.write("noise.csv", table(0, 60, 300, |row, _| ["a", "b"][row % 2]));
+    let result = sandbox
+        .json("select noise.csv --repeats 2 --algorithm random --evaluations 5 --keep x0,x1,x2,x3 --max-features 5");
+    assert!(number(&result["stability"]) < 0.1, "{result}");
 }
 
 #[test]
@@ -172,6 +197,7 @@ fn mistakes_are_refused_by_name() {
     sandbox.refused("select wine.csv --keep alcohl", "did you mean `alcohol`?");
     sandbox.refused("select wine.csv --keep ash,hue --max-features 1", "2 features are to be kept");
     sandbox.refused("select wine.csv --max-features 0", "--max-features");
+    sandbox.refused("select wine.csv --algorithm all-features --max-features 3", "takes every feature");
     sandbox.refused("select wine.csv --evaluations 0", "budget");
     sandbox.write("two.csv", "a,class\n1,x\n2,y\n");
     sandbox.refused("select two.csv", "needs at least 2 rows");

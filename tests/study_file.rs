@@ -30,6 +30,8 @@ fn a_mistake_among_the_settings_is_named_with_its_line_and_a_suggestion() {
         ("seeds = 99999999999 #!", "at most 2000000 runs"),
         ("seeds = 3 4 #!", ""),
         ("test_share = 30 #!", "above 0 and below 1"),
+        ("outer_folds = 10 #!", "no part in the protocol `holdout`"),
+        ("protocol = 'cv-only'\ntest_share = 0.2 #!", "no part in the protocol `cv-only`"),
         ("control = 'chao' #!", "did you mean `choa`?"),
         ("[budget]\niterations = 5\nevaluations = 5 #!", "not both"),
         ("[budget]\niterations = 0 #!", "the budget must be from 1"),
@@ -54,6 +56,8 @@ fn a_mistake_in_an_algorithm_is_named_with_its_line_and_a_suggestion() {
         ("name = 'capsa'\nmax_features = 0 #!", "max_features"),
         ("name = 'capsa'\nislands = { topology = 'rnig' } #!", "did you mean `ring`?"),
         ("name = 'capsa'\nprefilter = { filter = 'anova' } #!", "`top` is missing"),
+        ("name = 'gwo' #!\nislands = { members = ['bpso'] }", "name them `archipelago`"),
+        ("name = 'archipelago'\nislands = { members = [{ name = 'ga', label = 'a' }] } #!", "a member has no `label`"),
         ("name = 'choa' #!", "two algorithms are called `choa`"),
     ] {
         check_mistake(&wine_study("", &[CHOA, algorithm]), words);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::Args;
 use swarmsift_data::Dataset;
-use swarmsift_formats::{ReadError, ReadOptions};
+use swarmsift_formats::{Loaded, ReadError, ReadOptions};
 use swarmsift_study::file::{self, DataSource, Located, Study};
 
 use crate::catalogue::{self, Cache};
@@ -13,10 +13,17 @@ use crate::node::NodeSettings;
 use crate::output::note;
 
 /// Reads a dataset, and says what was taken as the label, left out or filled in.
-pub fn read_dataset(path: &Path, options: &ReadOptions) -> Result<Dataset, ReadError> {
+pub fn read_dataset(path: &Path, options: &ReadOptions) -> Result<Loaded, ReadError> {
     let loaded = swarmsift_formats::read(path, options)?;
     note(loaded.summary());
-    Ok(loaded.dataset)
+    Ok(loaded)
+}
+
+/// The file's name without its endings: `wine` for `wine.csv.gz`.
+pub fn dataset_name(path: &Path) -> String {
+    let unzipped =
+        if path.extension().is_some_and(|end| end == "gz") { path.with_extension("") } else { path.to_owned() };
+    unzipped.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 pub fn read_study(path: &Path, node: &NodeSettings) -> Outcome<Study> {
@@ -49,13 +56,19 @@ impl DataSource for Files<'_> {
         options.get_arguments().map(|option| option.get_id().to_string()).collect()
     }
 
+    fn name_of(path: &Path) -> String {
+        dataset_name(path)
+    }
+
     fn locate(&mut self, name: &str, options: ReadOptions) -> Result<Located<ReadOptions>, String> {
         let set = catalogue::find(name).map_err(|unknown| format!("{unknown}; data of your own needs a `path`"))?;
         let path = Cache::open(self.node).and_then(|cache| cache.require(set)).map_err(|error| error.to_string())?;
         Ok(Located { path, options: set.complete(options), credit: Some(set.full_credit()) })
     }
 
-    fn read(&mut self, path: &Path, options: ReadOptions, folder: &Path) -> Result<Dataset, String> {
-        read_dataset(path, &options.relative_to(folder)).map_err(|error| error.to_string())
+    fn read(&mut self, path: &Path, options: ReadOptions, folder: &Path) -> Result<(Dataset, String), String> {
+        let loaded = read_dataset(path, &options.relative_to(folder)).map_err(|error| error.to_string())?;
+        let reading = loaded.summary();
+        Ok((loaded.dataset, reading))
     }
 }

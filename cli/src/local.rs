@@ -18,15 +18,17 @@ use tokio::sync::oneshot;
 use crate::failure::{OrFail, Outcome, fail};
 use crate::output::count;
 use crate::progress::Progress;
-use crate::signals::stop_signal;
+use crate::signals::stop_signal_for_now;
 
+pub const CARRY_ON: &str = "Run the same command again to carry on";
 const OWNER: &str = "local";
 const DRAIN_TIME: Duration = Duration::from_secs(2);
 
 /// Computes whatever of the study is not yet in the store, and gives the store back.
-pub async fn run(study: Study, store: Writer, pool: ThreadPool) -> Outcome<(StudyStatus, Writer)> {
+/// `advice` is for a user whose study stops early.
+pub async fn run(study: Study, store: Writer, pool: ThreadPool, advice: &str) -> Outcome<(StudyStatus, Writer)> {
     swarmsift_study::self_test().or_fail()?;
-    let stop = stop_signal()?;
+    let (stop, _listening) = stop_signal_for_now()?;
     let Study { plan, data } = study;
     let by_digest = plan.datasets.iter().map(|dataset| dataset.digest).zip(data.iter().cloned()).collect();
     let (engine, executor) = assemble(store, pool, by_digest).await?;
@@ -41,14 +43,10 @@ pub async fn run(study: Study, store: Writer, pool: ThreadPool) -> Outcome<(Stud
     };
     executor.drain(if ended.is_some() { Duration::ZERO } else { DRAIN_TIME }).await;
     let status = engine.ask(move |engine| engine.status(Some(id)).studies.remove(0)).await?;
-    let store =
-        engine.stop().await?.or_else(|error| fail(format!("{error}. Run the same command again to carry on")))?;
+    let store = engine.stop().await?.or_else(|error| fail(format!("{error}. {advice}")))?;
     if status.state != StudyState::Finished {
         let runs = count(status.runs, "run");
-        return fail(format!(
-            "stopped with {} of {runs} stored. Run the same command again to carry on",
-            status.finished
-        ));
+        return fail(format!("stopped with {} of {runs} stored. {advice}", status.finished));
     }
     Ok((status, store))
 }

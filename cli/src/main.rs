@@ -1,5 +1,6 @@
 //! The `swarmsift` binary.
 
+mod address;
 mod catalogue;
 mod client;
 mod commands;
@@ -12,8 +13,10 @@ mod node;
 mod output;
 mod progress;
 mod results;
+mod scratch;
 mod signals;
 mod venue;
+mod words;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -85,9 +88,14 @@ mod tests {
     fn the_command_line_is_consistent_and_every_command_has_an_example() {
         let cli = super::Cli::command();
         cli.clone().debug_assert();
-        for command in cli.get_subcommands() {
-            let after = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-            assert!(after.contains(&format!("swarmsift {}", command.get_name())), "{}", command.get_name());
+        check_examples(&cli, "swarmsift");
+    }
+
+    fn check_examples(parent: &clap::Command, line: &str) {
+        for command in parent.get_subcommands() {
+            let line = format!("{line} {}", command.get_name());
+            assert!(command.get_after_help().is_some_and(|after| after.to_string().contains(&line)), "{line}");
+            check_examples(command, &line);
         }
     }
 }

@@ -84,7 +84,7 @@ impl Threads {
     }
 }
 
-#[derive(Default, clap::Args, Serialize, Deserialize)]
+#[derive(clap::Args, Serialize, Deserialize)]
 pub struct Connection {
     /// The access file that the coordinator wrote
     #[arg(long, value_name = "FILE")]
@@ -106,7 +106,7 @@ impl Connection {
 
 #[derive(clap::Args, Serialize, Deserialize)]
 pub struct Owner {
-    /// Whose studies these are; workers are shared equally among owners [default: your user name]
+    /// Who you act as; studies belong to an owner, and owners share the workers equally [default: your user name]
     #[arg(long, value_name = "NAME")]
     owner: Option<String>,
 }

@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
 use serde::Serialize;
-pub use swarmsift_report::text::{count, printable as plain};
+pub use swarmsift_report::text::{count, printable};
+
+use swarmsift_study::status::WorkerStatus;
 
 use crate::failure::{Outcome, fail};
 
@@ -41,7 +43,7 @@ pub fn note(text: impl Display) {
 pub fn table(header: &[&str], first_numeric: usize, rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = comfy_table::Table::new();
     table.load_style(comfy_table::presets::NOTHING).set_header(header);
-    table.add_rows(rows.into_iter().map(|row| row.iter().map(|cell| plain(cell)).collect::<Vec<_>>()));
+    table.add_rows(rows.into_iter().map(|row| row.iter().map(|cell| printable(cell)).collect::<Vec<_>>()));
     for (position, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
         if position >= first_numeric {
@@ -56,4 +58,24 @@ pub fn duration(seconds: f64) -> String {
     let whole = seconds.ceil() as u64;
     let shown = if whole < 3600 { whole } else { whole / 60 * 60 };
     humantime::format_duration(std::time::Duration::from_secs(shown)).to_string()
+}
+
+/// Workers report once a second.
+const SILENT_AFTER_SECONDS: f64 = 5.0;
+
+pub fn is_silent(worker: &WorkerStatus) -> bool {
+    worker.seconds_since_heard >= SILENT_AFTER_SECONDS
+}
+
+/// "3 workers, 48 threads".
+pub fn strength(workers: &[WorkerStatus]) -> String {
+    let threads = workers.iter().map(|worker| worker.info.threads).sum();
+    let silent = match workers.iter().filter(|worker| is_silent(worker)).count() {
+        0 => String::new(),
+        silent => format!(" ({silent} silent)"),
+    };
+    match workers.len() {
+        0 => "No worker".to_owned(),
+        all => format!("{}{silent}, {}", count(all, "worker"), count(threads, "thread")),
+    }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use swarmsift_study::status::{Status, StudyStatus};
 
-use crate::output::{count, duration, note, plain};
+use crate::output::{count, duration, note, printable};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -48,7 +48,7 @@ impl Progress {
 
     pub fn hold_up(&mut self, trouble: Option<String>) {
         if let Some(new) = trouble.as_ref().filter(|&new| Some(new) != self.trouble.as_ref()) {
-            self.bar.suspend(|| note(format_args!("waiting: {}", plain(new))));
+            self.bar.suspend(|| note(format_args!("waiting: {}", printable(new))));
         }
         self.trouble = trouble;
     }

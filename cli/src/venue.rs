@@ -30,12 +30,19 @@ impl<'a> Venue<'a> {
     }
 
     /// The runs of a plan on one dataset, by algorithm and then by seed. They are kept in the store in `folder`.
-    pub async fn compute(&self, plan: &Plan, samples: &Arc<Samples>, folder: &Path) -> Outcome<Vec<Vec<RunResult>>> {
+    /// `advice` is as for [`local::run`].
+    pub async fn compute(
+        &self,
+        plan: &Plan,
+        samples: &Arc<Samples>,
+        folder: &Path,
+        advice: &str,
+    ) -> Outcome<Vec<Vec<RunResult>>> {
         let (study, mut store) = (Study { plan: plan.clone(), data: vec![samples.clone()] }, Writer::open(folder)?);
         let id = match self {
             Self::Here(threads, node) => {
                 let status;
-                (status, store) = local::run(study, store, threads.pool(node)?).await?;
+                (status, store) = local::run(study, store, threads.pool(node)?, advice).await?;
                 status.id
             }
             Self::Cluster { contact, owner } => {

@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "hill-climbers",
     title: "A population of hill climbers",
     source: "",
-    confidence: Confidence::Textbook,
+    basis: Basis::Textbook,
     departures: &[],
     family: Family::Genetic,
     parameters: &[population(10), Parameter::count("flips", 1, [1, 100], "bits changed in one step")],

@@ -6,7 +6,7 @@ use swarmsift_proto::frames::Joined;
 use swarmsift_proto::{Contact, MAX_MESSAGE_BYTES, pb};
 
 use super::{Dashboard, request, submit};
-use crate::support::{Cluster, Sandbox, wine_study};
+use crate::support::{Cluster, Sandbox, wait_until, wine_study};
 
 fn study(seeds: usize) -> String {
     wine_study(
@@ -74,4 +74,21 @@ fn the_download_holds_what_fetch_writes_although_the_copy_grew_in_steps() {
     let results = format!("{}live/results", dashboard.url);
     let tag = request("GET", &results, &[]).headers()["etag"].to_str().unwrap().to_owned();
     assert_eq!(request("GET", &results, &[("If-None-Match", &tag)]).status(), 304);
+}
+
+#[test]
+fn runs_that_are_redone_replace_those_that_the_dashboard_has_read() {
+    let sandbox = Sandbox::with_study(&study(2));
+    sandbox.ok("run study.toml --out results");
+    let dashboard = Dashboard::start(&sandbox, "results");
+    let studies = dashboard.text("live/studies");
+    let id = &studies.split_once("?study=").unwrap().1[..12];
+    let times = || {
+        dashboard.get(&format!("studies/{id}/report/runs.csv"));
+        dashboard.text(&format!("studies/{id}/report/times.csv"))
+    };
+    let before = times();
+    sandbox.ok("run study.toml --out results --redo gwo");
+    assert_ne!(before, sandbox.read("results/times.csv"));
+    wait_until("the new times are served", || times() == sandbox.read("results/times.csv"));
 }

@@ -173,7 +173,7 @@ impl Worker {
         outbox.send(frames::split(&pb::Hello::new(build_id(), info.clone())));
         let orders =
             Joined::new(client.work(UnboundedReceiverStream::new(frames_up)).await?.into_inner(), MAX_MESSAGE_BYTES);
-        tracing::info!(threads = info.threads, instructions = info.instruction_set, "joined the coordinator");
+        tracing::info!(threads = info.threads, instruction_set = info.instruction_set, "joined the coordinator");
 
         let (datasets, replies) = (self.datasets.clone(), outbox.clone());
         let load = move |digest| datasets.get(digest, &client);

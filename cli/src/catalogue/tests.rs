@@ -51,13 +51,17 @@ impl DataSource for StandIn {
         Vec::new()
     }
 
+    fn name_of(path: &Path) -> String {
+        crate::data::dataset_name(path)
+    }
+
     fn locate(&mut self, name: &str, options: ReadOptions) -> Result<Located<ReadOptions>, String> {
         find(name).map_err(|error| error.to_string())?;
         Ok(Located { path: example("data/wine.csv"), options, credit: None })
     }
 
-    fn read(&mut self, path: &Path, options: ReadOptions, _: &Path) -> Result<Dataset, String> {
-        Ok(read(path, &options).unwrap().dataset)
+    fn read(&mut self, path: &Path, options: ReadOptions, _: &Path) -> Result<(Dataset, String), String> {
+        Ok((read(path, &options).unwrap().dataset, String::new()))
     }
 }
 

@@ -11,7 +11,7 @@ use swarmsift_study::StudyId;
 use swarmsift_study::status::{Status, StudyState, StudyStatus};
 
 use crate::failure::{Failure, OrFail, Outcome, bad_input, fail};
-use crate::output::{count, plain};
+use crate::output::{count, printable};
 use crate::progress::Progress;
 
 /// How long a command keeps trying by default: enough for a coordinator that is just starting, and no more.
@@ -57,7 +57,7 @@ impl Remote {
             [only] => Ok(only.clone()),
             [] => {
                 let hint = did_you_mean(wanted, studies.iter().map(|study| study.name.as_str()));
-                bad_input(format!("the coordinator has no study `{wanted}`; {}", plain(&hint)))
+                bad_input(format!("the coordinator has no study `{wanted}`; {}", printable(&hint)))
             }
             _ => {
                 let line =

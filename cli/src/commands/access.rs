@@ -5,8 +5,9 @@ use swarmsift_coordinator::server::{self, ACCESS_FILE, CREDENTIALS_FILE, Credent
 use swarmsift_proto::Access;
 use swarmsift_store::Cause;
 
-use super::coordinator::{USUAL_PORT, with_port};
+use super::coordinator::USUAL_PORT;
 use crate::Context;
+use crate::address::with_port;
 use crate::failure::{Outcome, bad_input, fail};
 use crate::output::print;
 

@@ -1,6 +1,6 @@
 use serde::Serialize;
 use swarmsift_data::did_you_mean;
-use swarmsift_search::{Algorithm, Confidence, Family, Parameter, Value, algorithm, algorithms};
+use swarmsift_search::{Algorithm, Basis, Family, Parameter, Value, algorithm, algorithms};
 
 use crate::Context;
 use crate::failure::{Outcome, bad_input};
@@ -21,7 +21,7 @@ struct Entry {
     title: &'static str,
     family: Family,
     source: Option<&'static str>,
-    confidence: Confidence,
+    basis: Basis,
     reconstructed: bool,
     parameters: Vec<ParameterEntry>,
     departures: &'static [&'static str],
@@ -58,16 +58,16 @@ fn entry(algorithm: &Algorithm) -> Entry {
         title: algorithm.title,
         family: algorithm.family,
         source: Some(algorithm.source).filter(|source| !source.is_empty()),
-        confidence: algorithm.confidence,
+        basis: algorithm.basis,
         reconstructed: algorithm.reconstructed(),
-        parameters: algorithm.parameters().iter().map(parameter).collect(),
+        parameters: algorithm.parameters.iter().map(parameter).collect(),
         departures: algorithm.departures,
     }
 }
 
 fn overview() -> String {
     let row = |algorithm: &Algorithm| {
-        [algorithm.name, algorithm.title, algorithm.confidence.describe()].map(str::to_owned).to_vec()
+        [algorithm.name, algorithm.title, algorithm.basis.describe()].map(str::to_owned).to_vec()
     };
     let listing = table(&["name", "algorithm", "basis"], usize::MAX, algorithms().iter().map(row));
     format!("{listing}\n\n`swarmsift algorithms NAME` shows one's source, parameters, defaults and departures.")
@@ -78,17 +78,17 @@ fn details(algorithm: &Algorithm) -> String {
     if !algorithm.source.is_empty() {
         lines.push(hanging("Source:  ", algorithm.source));
     }
-    lines.push(hanging("Basis:   ", algorithm.confidence.describe()));
+    lines.push(hanging("Basis:   ", algorithm.basis.describe()));
     if algorithm.reconstructed() {
         lines.push(hanging("         ", "Do not report its results as those of the published algorithm."));
     }
     lines.push(hanging("Family:  ", algorithm.family.describe()));
 
-    if !algorithm.parameters().is_empty() {
+    if !algorithm.parameters.is_empty() {
         lines.push("\nParameters and their defaults:".to_owned());
         let setting = |parameter: &Parameter| format!("{} = {}", parameter.name, parameter.default());
-        let width = algorithm.parameters().iter().map(|parameter| setting(parameter).len()).max().unwrap_or(0);
-        lines.extend(algorithm.parameters().iter().map(|parameter| {
+        let width = algorithm.parameters.iter().map(|parameter| setting(parameter).len()).max().unwrap_or(0);
+        lines.extend(algorithm.parameters.iter().map(|parameter| {
             let lead = format!("  {:width$}  ", setting(parameter));
             hanging(&lead, &format!("{} ({})", parameter.about, parameter.allowed()))
         }));
@@ -102,7 +102,5 @@ fn details(algorithm: &Algorithm) -> String {
 
 /// `text` wrapped to the right of `lead`.
 fn hanging(lead: &str, text: &str) -> String {
-    let indent = " ".repeat(lead.len());
-    let options = textwrap::Options::new(TEXT_WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::fill(text, options.initial_indent(lead).subsequent_indent(&indent))
+    swarmsift_report::text::wrap(lead, text, TEXT_WIDTH)
 }

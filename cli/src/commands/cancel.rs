@@ -8,11 +8,12 @@ use crate::Context;
 use crate::client::Remote;
 use crate::failure::Outcome;
 use crate::node::{Connection, Owner};
-use crate::output::plain;
+use crate::output::printable;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The study's name or id
+    #[arg(value_name = "NAME|ID")]
     study: String,
 
     /// Act on a study that someone else submitted
@@ -30,7 +31,7 @@ pub async fn cancel(args: Args, context: &Context) -> Outcome {
     let (mut remote, study, change) = prepare(args, Some(StudyState::Running), context).await?;
     remote.cancel(change).await?;
     let was_running = study.state == StudyState::Running;
-    let (name, id) = (plain(&study.name), study.id);
+    let (name, id) = (printable(&study.name), study.id);
     let text = match was_running {
         true => {
             format!("Cancelled {name} ({id}). Its finished runs are kept: fetch them, or submit it again to resume.")
@@ -45,7 +46,7 @@ pub async fn delete(args: Args, context: &Context) -> Outcome {
     remote.delete(change).await?;
     context.output.print(
         &json!({ "study": study.id, "deleted": true }),
-        format!("Deleted {} ({}).", plain(&study.name), study.id),
+        format!("Deleted {} ({}).", printable(&study.name), study.id),
     )
 }
 

@@ -1,19 +1,17 @@
-use std::io::ErrorKind;
-use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::PossibleValuesParser;
 use serde::{Deserialize, Serialize};
 use swarmsift_coordinator::scheduler::{Dispatch, Policy};
 use swarmsift_coordinator::server::{self, CREDENTIALS_FILE, Credentials, Settings};
 use swarmsift_proto::HEARTBEAT;
-use tokio::net::TcpListener;
 
 use crate::Context;
-use crate::failure::{OrFail, Outcome, bad_input, fail};
+use crate::address::{listen, with_port};
+use crate::failure::{OrFail, Outcome, bad_input};
 use crate::node::{Span, Threads};
 use crate::signals::stop_signal;
+use crate::words::one_of;
 
 pub const USUAL_PORT: u16 = 7340;
 const OPEN_RUN_BYTES: u64 = 256 << 20;
@@ -46,8 +44,8 @@ struct Options {
     advertise: Option<String>,
 
     /// Send workers batches of masks, stretches of whole runs, or whichever is faster [default: auto]
-    #[arg(long, value_name = "MODE", value_parser = PossibleValuesParser::new(["auto", "masks", "runs"]))]
-    dispatch: Option<String>,
+    #[arg(long, value_name = "MODE", value_parser = one_of::<Dispatch>(&["auto", "masks", "runs"]))]
+    dispatch: Option<Dispatch>,
 
     /// How long a silent worker keeps its jobs [default: 15s]
     #[arg(long, value_name = "TIME")]
@@ -68,12 +66,7 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
     let Some(state) = options.state else {
         return bad_input("give the state folder with --state DIR, or in SWARMSIFT_STATE");
     };
-    let dispatch = match options.dispatch.as_deref() {
-        None | Some("auto") => Dispatch::Auto,
-        Some("masks") => Dispatch::Masks,
-        Some("runs") => Dispatch::Runs,
-        Some(other) => return bad_input(format!("`dispatch` must be auto, masks or runs, not `{other}`")),
-    };
+    let dispatch = options.dispatch.unwrap_or(Dispatch::Auto);
     let lease = options.lease.map_or(USUAL_LEASE, |lease| lease.0);
     if lease < 2 * HEARTBEAT {
         return bad_input("`lease` must be at least 2s, since workers report once a second");
@@ -96,43 +89,4 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
     let policy = Policy { dispatch, lease, step_threads: pool.current_num_threads(), open_bytes: OPEN_RUN_BYTES };
     let settings = Settings { state, credentials, advertise, access_copy: options.access_copy, policy };
     Ok(server::serve(settings, store, listener, pool, stop).await?)
-}
-
-pub async fn listen(address: Option<&str>, usual_port: u16) -> Outcome<TcpListener> {
-    let Some(address) = address else {
-        // On a shared login node someone else may have the usual port.
-        let choices = [usual_port, 0].map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
-        return TcpListener::bind(&choices[..]).await.or_fail();
-    };
-    TcpListener::bind(address).await.or_else(|error| match error.kind() {
-        ErrorKind::InvalidInput => {
-            bad_input(format!("cannot listen on `{address}`: give HOST:PORT, such as 0.0.0.0:{usual_port}"))
-        }
-        _ => fail(format!("cannot listen on {address}: {error}")),
-    })
-}
-
-/// `address` as `HOST:PORT`, with `port` if it names none.
-pub fn with_port(address: &str, port: u16) -> Outcome<String> {
-    if let Ok(ip) = address.parse() {
-        return Ok(SocketAddr::new(ip, port).to_string());
-    }
-    match address.parse::<tonic::codegen::http::uri::Authority>() {
-        Ok(authority) if authority.port().is_some() => Ok(address.to_owned()),
-        Ok(authority) if authority.host() == address => Ok(format!("{address}:{port}")),
-        _ => bad_input(format!("`{address}` is not an address; give HOST or HOST:PORT")),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn an_advertised_address_gets_a_port_only_if_it_has_none() {
-        let filled =
-            ["head", "head:9", "::1", "[::1]:9", "head:x", "a b"].map(|address| super::with_port(address, 7).ok());
-        assert_eq!(
-            filled.each_ref().map(Option::as_deref),
-            [Some("head:7"), Some("head:9"), Some("[::1]:7"), Some("[::1]:9"), None, None]
-        );
-    }
 }

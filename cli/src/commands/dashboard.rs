@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::coordinator::{listen, with_port};
 use crate::Context;
+use crate::address::{listen, with_port};
 use crate::dashboard::{self, Guard, Source};
 use crate::failure::{OrFail, Outcome, bad_input};
 use crate::node::{Connection, Owner};

@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 
-use indicatif::{DecimalBytes, HumanCount};
+use indicatif::DecimalBytes;
 use serde::Serialize;
 use serde_json::json;
+use swarmsift_data::wording::grouped;
 
 use crate::Context;
 use crate::catalogue::{self, Cache, Origin, SETS, Set, Trouble};
 use crate::failure::{Outcome, fail};
-use crate::output::{Output, count, note, plain, table};
+use crate::output::{Output, count, note, printable, table};
 
 #[derive(clap::Args)]
 #[command(
@@ -23,6 +24,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Show every set with its shape and credit, and whether it has been fetched
+    #[command(after_help = "Example:\n  swarmsift datasets list")]
     List,
     /// Download sets to the cache and check them
     #[command(after_help = "Examples:\n  swarmsift datasets fetch\n  swarmsift datasets fetch Wine --from /mnt/data")]
@@ -63,7 +65,7 @@ fn list(cache: &Cache, output: Output) -> Outcome {
     let entries: Vec<Entry> = SETS.iter().map(|set| Entry::new(set, cache)).collect();
     let rows = entries.iter().map(|Entry { set, path }| {
         let fetched = if path.is_some() { "yes" } else { "no" };
-        let shape = [set.rows, set.features, set.classes].map(|number| HumanCount(number as u64).to_string());
+        let shape = [set.rows, set.features, set.classes].map(|number| grouped(number as u64));
         let (size, fetched) = (DecimalBytes(set.bytes).to_string(), fetched.to_owned());
         [set.name.clone(), set.credit.clone()].into_iter().chain(shape).chain([size, fetched]).collect()
     });
@@ -87,11 +89,11 @@ fn fetch(sets: &[&'static Set], origin: &Origin, cache: &Cache, output: Output) 
                 fetched.push(set.name.as_str());
             }
             Err(Trouble::File(problem)) => {
-                note(format_args!("not fetched: {}", plain(&problem)));
+                note(format_args!("not fetched: {}", printable(&problem)));
                 failed.push(set.name.as_str());
             }
             Err(Trouble::Unreachable(problem)) => {
-                return fail(format!("cannot download {}; --from takes a folder or a mirror", plain(&problem)));
+                return fail(format!("cannot download {}; --from takes a folder or a mirror", printable(&problem)));
             }
         }
     }

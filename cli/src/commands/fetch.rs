@@ -11,6 +11,7 @@ use crate::{Context, results};
 #[command(after_help = "Example:\n  swarmsift fetch gene-panels --access access.json --out results")]
 pub struct Args {
     /// The study's name or id
+    #[arg(value_name = "NAME|ID")]
     study: String,
 
     /// The results folder

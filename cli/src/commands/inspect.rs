@@ -7,7 +7,7 @@ use swarmsift_formats::{Finding, Loaded, ReadOptions, Unmatched};
 
 use crate::Context;
 use crate::failure::{OrFail, Outcome};
-use crate::output::{self, count, plain, table};
+use crate::output::{self, count, printable, table};
 
 /// Longer lists are cut unless `--all` is given.
 const LISTED: usize = 40;
@@ -54,7 +54,7 @@ pub fn run(args: Args, context: &Context) -> Outcome {
     }
     let most = if args.all { usize::MAX } else { LISTED };
     let sections = [
-        format!("{}: {}\n{}", plain(&args.data.display().to_string()), loaded.reading.format, loaded.overview()),
+        format!("{}: {}\n{}", printable(&args.data.display().to_string()), loaded.reading.format, loaded.overview()),
         classes(&loaded.dataset, most),
         features(&loaded.dataset, most),
         bullets("In reading", loaded.details(most)),

@@ -1,10 +1,10 @@
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use swarmsift_formats::ReadOptions;
-use swarmsift_select::{MODEL, Model, Named, Predictions};
+use swarmsift_formats::{Precedent, ReadOptions};
+use swarmsift_select::{MODEL, Model, Named, Predictions, REDUCED_TABLE};
 
 use crate::Context;
 use crate::data::is_same_file;
@@ -20,9 +20,9 @@ pub struct Args {
     folder: PathBuf,
 
     /// The rows to classify
-    file: PathBuf,
+    data: PathBuf,
 
-    /// Write the predictions to this CSV file [default: standard output]
+    /// Write the predictions to this CSV file, which may replace only earlier ones [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 
@@ -33,13 +33,20 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Outcome {
     let model_file = args.folder.join(MODEL);
     let model = load(&model_file)?;
-    if let Some(input) =
-        [&args.file, &model_file].into_iter().find(|&input| args.out.iter().any(|out| is_same_file(out, input)))
+    let inputs =
+        [&args.data, &model_file].into_iter().chain(&args.reading.sample_sheet).chain(&args.reading.label_file);
+    if let Some(out) = &args.out
+        && (inputs.into_iter().any(|input| is_same_file(out, input)) || holds_other_text(out))
     {
-        return bad_input(format!("{} would be overwritten; give --out another name", input.display()));
+        return bad_input(format!("{} would be overwritten; give --out another name", out.display()));
     }
-    let options = as_in_training(args.reading, &model)?;
-    let rows = swarmsift_formats::read_new_rows(&args.file, &options, model.features(), model.label())?;
+    let mut precedent =
+        Precedent::deserialize(model.reading()).or_else(|error| bad_input(format!("the model is damaged: {error}")))?;
+    if is_same_file(&args.data, &args.folder.join(REDUCED_TABLE)) {
+        precedent = precedent.without_transform();
+    }
+    let rows =
+        swarmsift_formats::read_new_rows(&args.data, &args.reading, model.features(), model.label(), &precedent)?;
     let labels = rows.class_codes(model.classes()).unwrap_or_default();
     let predictions = Predictions::new(&model, rows.values.view(), &labels).or_bad_input()?;
     rows.notes.iter().chain(&predictions.warnings()).for_each(note);
@@ -72,14 +79,11 @@ fn load(path: &Path) -> Outcome<Model> {
     Model::from_json(&json).or_else(|error| bad_input(format!("{}: {error}", path.display())))
 }
 
-/// Adds what the training data was read with, so that a value means the same in both.
-fn as_in_training(mut options: ReadOptions, model: &Model) -> Outcome<ReadOptions> {
-    let training = ReadOptions::deserialize(model.reading())
-        .or_else(|error| bad_input(format!("the model is damaged: {error}")))?;
-    options.transform = options.transform.or(training.transform);
-    options.letter_case = options.letter_case.or(training.letter_case);
-    options.missing.extend(training.missing);
-    options.ignore.extend(training.ignore);
-    options.categorical.extend(training.categorical);
-    Ok(options)
+/// Earlier predictions may be replaced, and nothing else.
+fn holds_other_text(path: &Path) -> bool {
+    const START: &[u8] = b"row,";
+    let mut start = Vec::new();
+    path.is_file()
+        && File::open(path).and_then(|file| file.take(START.len() as u64).read_to_end(&mut start)).is_ok()
+        && !START.starts_with(&start)
 }

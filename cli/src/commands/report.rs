@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde::de::DeserializeOwned;
 use swarmsift_report::Selection;
 use swarmsift_store::{FILE_NAME, Store};
 use swarmsift_study::{Family, Test};
 
+use crate::data::is_same_file;
 use crate::failure::{Outcome, bad_input};
+use crate::words::one_of;
 use crate::{Context, results};
 
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub struct Args {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 
-    /// Only these algorithms, by label, with commas between; may be repeated
+    /// Only these algorithms, by label or by a swept value such as alpha=0.99, with commas between; may be repeated
     #[arg(long, value_name = "LABELS")]
     algorithms: Vec<String>,
 
@@ -44,20 +44,12 @@ pub struct Args {
     out: Option<PathBuf>,
 }
 
-/// Takes the words that a study file does.
-fn one_of<T>(words: &'static [&'static str]) -> impl TypedValueParser<Value = T>
-where
-    T: DeserializeOwned + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(words).try_map(|word| serde_json::from_value(word.into()))
-}
-
 pub fn run(Args { folder, algorithms, datasets, control, test, family, out }: Args, context: &Context) -> Outcome {
     let store = Store::open(&folder)?;
     let selection = Selection { datasets, algorithms, control, test, family };
     let out = match out {
         Some(out) if out.join(FILE_NAME).exists() => {
-            let is_in_place = selection.is_whole_study() && out.canonicalize().ok() == folder.canonicalize().ok();
+            let is_in_place = selection.is_whole_study() && is_same_file(&out, &folder);
             if !is_in_place {
                 return bad_input(format!(
                     "--out: {} holds a study's main results; name another folder",

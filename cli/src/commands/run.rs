@@ -10,7 +10,7 @@ use swarmsift_study::{Plan, RunId, estimate_time};
 use crate::data::read_study;
 use crate::failure::{OrFail, Outcome, bad_input};
 use crate::node::Threads;
-use crate::output::{count, duration, note, plain};
+use crate::output::{count, duration, note, printable};
 use crate::{Context, local, results};
 
 #[derive(clap::Args)]
@@ -61,12 +61,12 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
     let stored = if left < runs { format!(" ({} already done)", runs - left) } else { String::new() };
     note(format_args!(
         "{}: {} to compute{stored}, on {}",
-        plain(&study.plan.name),
+        printable(&study.plan.name),
         count(left, "run"),
         count(threads, "thread")
     ));
 
-    let (status, store) = local::run(study, store, pool).await?;
+    let (status, store) = local::run(study, store, pool, local::CARRY_ON).await?;
     results::conclude(&store, status.id, out, context.output)?;
     results::require_no_failure(status.failed)
 }
@@ -119,7 +119,7 @@ fn dry_run(study: &Study, out: Option<&Path>, redone: HashSet<RunId>, threads: u
         count(plan.algorithms.len(), "algorithm"),
         count(plan.seeds.len(), "seed"),
         count(forecast.runs, "run"),
-        forecast.algorithms.iter().map(|label| format!("  {}\n", plain(label))).collect::<String>(),
+        forecast.algorithms.iter().map(|label| format!("  {}\n", printable(label))).collect::<String>(),
         count(forecast.runs_to_do, "run"),
         count(forecast.evaluations as usize, "evaluation"),
         duration(forecast.seconds),

@@ -2,19 +2,18 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
-use serde::de::{IntoDeserializer, value};
 use swarmsift_data::{Dataset, Mask, Scaler, Scaling, did_you_mean, split};
 use swarmsift_formats::ReadOptions;
 use swarmsift_knn::Evaluator;
-use swarmsift_study::Fitness;
+use swarmsift_study::{ErrorMeasure, Fitness};
 
 use crate::Context;
 use crate::data::{read_dataset, read_text};
 use crate::failure::{OrFail, Outcome, bad_input};
 use crate::node::Threads;
-use crate::output::{count, plain, table};
+use crate::output::{count, printable, table};
+use crate::words::one_of;
 
 #[derive(clap::Args)]
 #[command(
@@ -54,20 +53,18 @@ pub struct Args {
     alpha: f64,
 
     /// How features are brought to one scale
-    #[arg(long, default_value = "min-max", value_parser = scaling())]
+    #[arg(long, default_value = "min-max", value_parser = one_of::<Scaling>(&["min-max", "z-score", "none"]))]
     scaling: Scaling,
+
+    /// The error in the fitness: of all rows alike, or the mean over classes
+    #[arg(long, default_value = "plain", value_parser = one_of::<ErrorMeasure>(&["plain", "balanced"]))]
+    error: ErrorMeasure,
 
     #[command(flatten)]
     threads: Threads,
 
     #[command(flatten)]
     reading: ReadOptions,
-}
-
-fn scaling() -> impl TypedValueParser<Value = Scaling> {
-    let by_name =
-        |name: String| serde::Deserialize::deserialize(IntoDeserializer::<value::Error>::into_deserializer(name));
-    PossibleValuesParser::new(["min-max", "z-score", "none"]).try_map(by_name)
 }
 
 #[derive(Serialize)]
@@ -87,11 +84,10 @@ struct Scored {
 }
 
 pub fn run(args: Args, context: &Context) -> Outcome {
-    let fitness =
-        Fitness { k: args.k, folds: args.folds, alpha: args.alpha, scaling: args.scaling, ..Fitness::default() };
+    let fitness = Fitness { k: args.k, folds: args.folds, alpha: args.alpha, scaling: args.scaling, error: args.error };
     fitness.check().or_bad_input()?;
     let pool = args.threads.pool(&context.node)?;
-    let dataset = read_dataset(&args.data, &args.reading)?;
+    let dataset = read_dataset(&args.data, &args.reading)?.dataset;
     let (samples, targets) = (dataset.samples(), dataset.samples().targets());
     let rows: Vec<usize> = (0..samples.rows()).collect();
     let masks = match &args.masks {
@@ -188,7 +184,7 @@ fn read_masks(path: &Path, features: usize) -> Outcome<Vec<Mask>> {
 fn read_folds(path: &Path, rows: usize) -> Outcome<Vec<u32>> {
     let whole = |word: &str| {
         let number = word.parse::<f64>().ok().filter(|number| number.fract() == 0.0);
-        number.map(|number| number as i64).ok_or_else(|| format!("`{}` is not the number of a fold", plain(word)))
+        number.map(|number| number as i64).ok_or_else(|| format!("`{}` is not the number of a fold", printable(word)))
     };
     let line = |line: &str| {
         line.split([' ', '\t', ',']).filter(|word| !word.is_empty()).map(whole).collect::<Result<Vec<_>, _>>()

@@ -3,22 +3,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::builder::RangedU64ValueParser;
-use swarmsift_data::ColumnKind;
-use swarmsift_formats::{Loaded, ReadOptions};
+use swarmsift_formats::{FindingKind, Loaded, Precedent, ReadOptions};
 use swarmsift_select::{Headings, Model, Named, PAGE, Procedure, REDUCED_TABLE, Request, Results, Summary};
 
-use crate::Context;
-use crate::data::is_same_file;
+use crate::data::{dataset_name, is_same_file, read_dataset};
 use crate::failure::{OrFail, Outcome, bad_input};
 use crate::node::{Connection, Owner, Threads};
-use crate::output::note;
+use crate::scratch::private_folder;
 use crate::venue::Venue;
+use crate::{Context, local};
 
 /// Where in `--out` the runs are stored, so that an interrupted selection carries on.
 const RUNS: &str = "runs";
 
 #[derive(clap::Args)]
-#[command(after_help = "Every accuracy comes from rows that the selection never saw.\n\n\
+#[command(after_help = "Every accuracy comes from rows that the selection never saw.\n\
+                        With --access, the table is uploaded and the cluster computes in place of --threads.\n\n\
                         Examples:\n  swarmsift select examples/data/breast-cancer.csv\n  \
                         swarmsift select genes.csv --max-features 10 --keep age --group patient --out panel")]
 pub struct Args {
@@ -73,8 +73,7 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> Outcome {
     let venue = Venue::new(args.connection, args.owner, args.threads, &context.node)?;
     args.out.as_deref().map(|out| check_folder(out, &args.data)).transpose()?;
-    let loaded = swarmsift_formats::read(&args.data, &args.reading)?;
-    note(loaded.summary());
+    let loaded = read_dataset(&args.data, &args.reading)?;
     let request = Request {
         algorithm: args.algorithm,
         max_features: args.max_features.map(NonZeroUsize::get),
@@ -85,20 +84,20 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
         evaluations: args.evaluations,
         with_sizes: args.out.is_some(),
     };
-    let name = args.data.file_stem().unwrap_or_default().to_string_lossy();
-    let procedure = Procedure::new(&name, &loaded.dataset, &request).or_bad_input()?;
+    let procedure = Procedure::new(&dataset_name(&args.data), &loaded.dataset, &request).or_bad_input()?;
 
     let samples = Arc::new(loaded.dataset.samples().clone());
     let scratch;
     let store = match &args.out {
         Some(out) => out.join(RUNS),
         None => {
-            scratch = tempfile::tempdir().or_fail()?;
+            scratch = private_folder()?;
             scratch.path().to_owned()
         }
     };
+    let advice = if args.out.is_some() { local::CARRY_ON } else { "With --out DIR, a selection can be carried on" };
     let compute = async |plan| match plan {
-        Some(plan) => venue.compute(plan, &samples, &store).await,
+        Some(plan) => venue.compute(plan, &samples, &store, advice).await,
         None => Ok(Vec::new()),
     };
     // The estimate comes last, so that it is the study that `swarmsift report` finds in the store.
@@ -107,11 +106,12 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
         permutations: compute(procedure.permutations.as_ref()).await?,
         estimate: compute(Some(&procedure.estimate)).await?,
     };
-    let summary = Summary::new(&procedure, &results, &samples);
+    let cautions = loaded.findings().into_iter().filter(|finding| finding.kind != FindingKind::ConstantFeatures);
+    let summary = Summary::new(&procedure, &results, &samples, cautions.map(|finding| finding.message).collect());
 
     let mut text = summary.to_string();
     if let Some(out) = &args.out {
-        save(out, &procedure, &summary, &loaded, args.reading)?;
+        save(out, &procedure, &summary, &loaded, &args.reading)?;
         text += &format!("\nThe report is {}", out.join(PAGE).display());
     }
     context.output.print(&summary, text)
@@ -127,20 +127,10 @@ fn check_folder(out: &Path, data: &Path) -> Outcome {
     Ok(())
 }
 
-fn save(out: &Path, procedure: &Procedure, summary: &Summary, loaded: &Loaded, options: ReadOptions) -> Outcome {
+fn save(out: &Path, procedure: &Procedure, summary: &Summary, loaded: &Loaded, options: &ReadOptions) -> Outcome {
     let Loaded { dataset, reading } = loaded;
-    // What decides the meaning of a value holds for new rows too. Counts per million also depend on which columns
-    // are counts, and those go by name, since another file may order them differently.
-    let categories = dataset.columns().iter().filter(|column| column.kind != ColumnKind::Numeric);
-    let lasting = ReadOptions {
-        transform: reading.transform,
-        missing: options.missing,
-        letter_case: options.letter_case,
-        ignore: reading.ignored.iter().chain(&reading.group).map(|name| name.as_str().into()).collect(),
-        categorical: categories.map(|column| column.name.as_str().into()).collect(),
-        ..ReadOptions::default()
-    };
-    let model = Model::new(procedure, summary, dataset, &reading.label, serde_json::to_value(lasting).or_fail()?);
+    let precedent = serde_json::to_value(Precedent::of(loaded, options)).or_fail()?;
+    let model = Model::new(procedure, summary, dataset, &reading.label, precedent);
     let headings = Headings {
         rows: reading.row_names.as_ref().map(|rows| Named { heading: &rows.column, names: &rows.names }),
         groups: reading.group.as_deref().map(|heading| Named { heading, names: &reading.group_names }),

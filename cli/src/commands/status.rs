@@ -1,14 +1,14 @@
 use std::io::{IsTerminal, stdout};
 use std::time::Duration;
 
-use indicatif::HumanCount;
+use swarmsift_data::wording::grouped;
 use swarmsift_study::status::{Status, StudyStatus, WorkerStatus};
 
 use crate::Context;
 use crate::client::Remote;
 use crate::failure::{Failure, Outcome, bad_input};
 use crate::node::Connection;
-use crate::output::{count, duration, plain, print_while_read, table};
+use crate::output::{duration, print_while_read, printable, strength, table};
 
 const REFRESH: Duration = Duration::from_secs(2);
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
@@ -48,7 +48,7 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
 
 fn describe(Status { studies, workers, problem }: &Status) -> String {
     let mut parts: Vec<String> =
-        problem.iter().map(|problem| format!("All work is on hold: {}", plain(problem))).collect();
+        problem.iter().map(|problem| format!("All work is on hold: {}", printable(problem))).collect();
     parts.push(match studies.is_empty() {
         true => "No study has been submitted.".to_owned(),
         false => table(
@@ -60,9 +60,8 @@ fn describe(Status { studies, workers, problem }: &Status) -> String {
     if workers.is_empty() {
         parts.push("No worker is connected.".to_owned());
     } else {
-        let header = ["worker", "host", "instructions", "pid", "threads", "jobs", "masks/s", "last heard"];
-        let threads = workers.iter().map(|worker| worker.info.threads).sum();
-        let total = format!("{}, {}", count(workers.len(), "worker"), count(threads, "thread"));
+        let header = ["worker", "host", "instruction set", "process", "threads", "jobs", "masks/s", "last heard"];
+        let total = strength(workers);
         parts.push(format!("{}\n{total}", table(&header, 3, workers.iter().map(worker_row))));
     }
     parts.join("\n\n")
@@ -74,7 +73,7 @@ fn study_row(study: &StudyStatus) -> Vec<String> {
         study.name.clone(),
         study.owner.clone(),
         study.state.to_string(),
-        format!("{}/{}", HumanCount(study.finished as u64), HumanCount(study.runs as u64)),
+        format!("{}/{}", grouped(study.finished as u64), grouped(study.runs as u64)),
         study.failed.to_string(),
         study.seconds_left.map_or_else(|| "-".to_owned(), duration),
     ]
@@ -88,7 +87,7 @@ fn worker_row(worker: &WorkerStatus) -> Vec<String> {
         worker.info.pid.to_string(),
         worker.info.threads.to_string(),
         worker.jobs.to_string(),
-        HumanCount(worker.masks_per_second as u64).to_string(),
+        grouped(worker.masks_per_second as u64),
         format!("{:.0}s ago", worker.seconds_since_heard),
     ]
 }

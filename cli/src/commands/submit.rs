@@ -7,7 +7,7 @@ use crate::client::Remote;
 use crate::data::read_study;
 use crate::failure::Outcome;
 use crate::node::{Connection, Owner};
-use crate::output::{count, note, plain};
+use crate::output::{count, note, printable};
 use crate::{Context, results};
 
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
     let id = remote.submit(&study, &owner).await?;
     let (name, runs) = (study.plan.name.clone(), study.plan.run_count());
     drop(study);
-    let accepted = format!("{}: submitted as study {id}, with {}", plain(&name), count(runs, "run"));
+    let accepted = format!("{}: submitted as study {id}, with {}", printable(&name), count(runs, "run"));
     if !args.wait {
         return context.output.print(&json!({ "study": id, "name": name, "runs": runs }), accepted);
     }
@@ -52,7 +52,9 @@ pub async fn run(args: Args, context: &Context) -> Outcome {
     let status = remote.wait(id).await?;
     let Some((out, mut store)) = destination else {
         drop(remote);
-        context.output.print(&status, format!("Finished. Get the results with: swarmsift fetch {id} --out DIR"))?;
+        let result =
+            json!({ "study": id, "name": name, "runs": runs, "finished": status.finished, "failed": status.failed });
+        context.output.print(&result, format!("Finished. Get the results with: swarmsift fetch {id} --out DIR"))?;
         return results::require_no_failure(status.failed);
     };
     remote.fetch(id, &mut store).await?;

@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use swarmsift_store::{Cause, FILE_NAME, Store, StoredStudy};
+use swarmsift_store::{FILE_NAME, Store, StoredStudy};
 use swarmsift_study::StudyId;
 use swarmsift_study::status::{Status, StudyState, StudyStatus};
 
 use super::{Snapshot, Throttle};
-use crate::failure::{OrFail, Outcome, bad_input};
+use crate::failure::{OrFail, Outcome};
 
 /// A `run` at work stores a result or a checkpoint every few seconds.
 const QUIET_AFTER: Duration = Duration::from_secs(15);
@@ -87,16 +87,17 @@ impl Survey {
         if let Some(latest) = studies.last_mut().filter(|latest| latest.state == StudyState::Running) {
             latest.seconds_left = self.pace.seconds_left(latest, Instant::now());
         }
-        Ok(Snapshot { status: Status { studies, ..Status::default() }, trouble: None, quiet_for })
+        Ok(Snapshot {
+            status: Status { studies, ..Status::default() },
+            trouble: None,
+            quiet_for,
+            modified: self.counted,
+        })
     }
 }
 
 /// The store and its latest study.
 fn open(folder: &Path) -> Outcome<(Store, StudyId)> {
-    // Opening an empty store would set it up, and that is for its writer to do.
-    if folder.join(FILE_NAME).metadata().is_ok_and(|file| file.len() == 0) {
-        return bad_input(format!("{}: {}", folder.display(), Cause::Missing));
-    }
     let store = Store::open(folder)?;
     let latest = store.latest_study()?;
     Ok((store, latest))

@@ -10,12 +10,13 @@ mod folder;
 mod guard;
 mod routes;
 mod study;
+mod throttle;
 mod view;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use cluster::ClusterWatcher;
 use folder::FolderWatcher;
@@ -24,10 +25,12 @@ use study::OpenStudy;
 use swarmsift_proto::Contact;
 use swarmsift_study::StudyId;
 use swarmsift_study::status::{Status, StudyStatus};
+use throttle::Throttle;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
-use crate::failure::{Failure, OrFail, Outcome, fail};
+use crate::failure::{Failure, OrFail, Outcome};
+use crate::scratch::private_folder;
 
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 /// A study that nobody has looked at for this long gives up its copy and its report.
@@ -46,6 +49,8 @@ struct Snapshot {
     trouble: Option<String>,
     /// How long a folder has gone unwritten, once that is long enough to doubt that `run` is at work.
     quiet_for: Option<Duration>,
+    /// When a folder's store was changed, which tells runs that were redone from those that they replaced.
+    modified: Option<SystemTime>,
 }
 
 enum Watcher {
@@ -79,11 +84,12 @@ impl Dashboard {
         self.snapshot.borrow().clone()
     }
 
-    /// The study asked for or else, of the owner's if there are any, the latest.
+    /// The study asked for or else the latest: on a cluster, the owner's latest if there is one.
     fn chosen<'a>(&self, snapshot: &'a Snapshot, wanted: Option<StudyId>) -> Option<&'a StudyStatus> {
         let studies = &snapshot.status.studies;
         match wanted {
             Some(id) => studies.iter().find(|study| study.id == id),
+            None if matches!(self.source, Source::Folder(_)) => studies.last(),
             None => studies.iter().rfind(|study| study.owner == self.owner).or(studies.last()),
         }
     }
@@ -133,7 +139,7 @@ pub async fn serve(
         Err(Failure::Connection(trouble)) => Snapshot { trouble: Some(trouble), ..Snapshot::default() },
         first => first?,
     });
-    let scratch = private_folder().or_else(|error| fail(format!("no temporary folder: {error}")))?;
+    let scratch = private_folder()?;
     let dashboard =
         Arc::new(Dashboard { source, owner, snapshot, scratch: scratch.path().to_owned(), open: Mutex::default() });
     announce()?;
@@ -151,35 +157,5 @@ pub async fn serve(
     tokio::select! {
         ended = axum::serve(listener, routes::router(dashboard.clone(), guard)).into_future() => ended.or_fail(),
         never = keep_looking => never,
-    }
-}
-
-/// Other users of a login node share its temporary folder.
-fn private_folder() -> std::io::Result<tempfile::TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("swarmsift-dashboard-").tempdir()
-}
-
-/// Spaces out a piece of work, so that it takes at most a fifth of the time however large the study is.
-struct Throttle {
-    next: Instant,
-}
-
-impl Throttle {
-    fn new() -> Self {
-        Self { next: Instant::now() }
-    }
-
-    fn is_open(&self) -> bool {
-        Instant::now() >= self.next
-    }
-
-    fn pay_for<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        let started = Instant::now();
-        let outcome = work();
-        self.next = self.next.max(started) + 5 * started.elapsed();
-        outcome
     }
 }

@@ -66,7 +66,7 @@ async fn results(State(dashboard): Shared, Query(choice): Query<Choice>, headers
     let Some(study) = dashboard.chosen(&snapshot, choice.study) else {
         return Ok(fragment(Markup::default(), &headers));
     };
-    let stamp = Stamp::of(study);
+    let stamp = Stamp::of(study, &snapshot);
     Ok(fragment(dashboard.with_study(study.id, move |open| open.results(stamp, choice.dataset)).await?, &headers))
 }
 
@@ -108,8 +108,7 @@ async fn cancel(
 }
 
 async fn archive(State(dashboard): Shared, Path((_, id)): Path<(String, StudyId)>) -> Outcome<Response> {
-    let study = known(&dashboard, id)?;
-    let stamp = Stamp::of(&study);
+    let (study, stamp) = known(&dashboard, id)?;
     let file = dashboard.with_study(id, move |open| open.archive(stamp)).await?;
     let name = format!("{}.zip", file_stems([study.name.as_str()], Naming::Plain)[0]);
     let disposition = [(header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\""))];
@@ -121,14 +120,17 @@ async fn report_file(
     Path((_, id, name)): Path<(String, StudyId, String)>,
 ) -> Outcome<Response> {
     let (stamp, headers) =
-        (Stamp::of(&known(&dashboard, id)?), [media_type(&name), (header::CONTENT_SECURITY_POLICY, REPORT_POLICY)]);
+        (known(&dashboard, id)?.1, [media_type(&name), (header::CONTENT_SECURITY_POLICY, REPORT_POLICY)]);
     let file = dashboard.with_study(id, move |open| open.report_file(stamp, &name)).await?;
     Ok((headers, contents(file)).into_response())
 }
 
-fn known(dashboard: &Dashboard, id: StudyId) -> Outcome<StudyStatus> {
-    let study = dashboard.chosen(&dashboard.snapshot(), Some(id)).cloned();
-    study.map_or_else(|| bad_input(format!("there is no study {id}")), Ok)
+fn known(dashboard: &Dashboard, id: StudyId) -> Outcome<(StudyStatus, Stamp)> {
+    let snapshot = dashboard.snapshot();
+    match dashboard.chosen(&snapshot, Some(id)) {
+        Some(study) => Ok((study.clone(), Stamp::of(study, &snapshot))),
+        None => bad_input(format!("there is no study {id}")),
+    }
 }
 
 fn contents(file: File) -> Body {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fs::File;
 use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 
 use maud::{Markup, html};
 use swarmsift_report::{PAGE, Searches, Selection, Summary};
@@ -13,16 +14,16 @@ use swarmsift_study::status::{StudyState, StudyStatus};
 use tempfile::TempDir;
 
 use super::cluster::Mirror;
-use super::{Source, Throttle, archive, view};
+use super::{Snapshot, Source, Throttle, archive, view};
 use crate::failure::{OrFail, Outcome, bad_input};
 
 /// Changes when there is something new to read.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Stamp(StudyState, usize, usize);
+pub struct Stamp(StudyState, usize, usize, Option<SystemTime>);
 
 impl Stamp {
-    pub fn of(study: &StudyStatus) -> Self {
-        Self(study.state, study.finished, study.failed)
+    pub(super) fn of(study: &StudyStatus, snapshot: &Snapshot) -> Self {
+        Self(study.state, study.finished, study.failed, snapshot.modified)
     }
 }
 
@@ -71,8 +72,9 @@ impl OpenStudy {
     /// The results as of `stamp` or, if reading them is costly, a little earlier.
     pub fn results(&mut self, stamp: Stamp, dataset: usize) -> Outcome<Markup> {
         if self.reading.as_ref().is_none_or(|reading| reading.stamp != stamp && self.throttle.is_open()) {
-            let store = self.store_at(stamp)?;
-            self.reading = Some(self.throttle.pay_for(|| Reading::new(&store, self.id, stamp))?);
+            let mut throttle = self.throttle;
+            let reading = throttle.pay_for(|| Reading::new(&self.store_at(stamp)?, self.id, stamp));
+            (self.reading, self.throttle) = (Some(reading?), throttle);
         }
         let Reading { stored, summary, across_datasets, by_dataset, .. } = self.reading.as_mut().expect("it was read");
         let dataset = dataset.min(stored.plan.datasets.len() - 1);

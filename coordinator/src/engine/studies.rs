@@ -63,13 +63,17 @@ impl Engine {
         self.journal.store.put_study(id, &owner, &plan, targets)?;
         self.deactivate(id, StudyState::Cancelled);
         self.studies.retain(|study| study.id() != id);
-        self.take_up(StoredStudy { id, owner, cancelled: false, plan })?;
+        self.take_up(StoredStudy { id, owner, cancelled: false, plan }, |_| true)?;
         Ok(id)
     }
 
     /// Takes up every stored study where it stood.
     pub fn restore(&mut self) -> Result<(), StoreError> {
-        self.journal.store.studies()?.into_iter().try_for_each(|id| self.take_up(self.journal.store.study(id)?))
+        self.journal
+            .store
+            .studies()?
+            .into_iter()
+            .try_for_each(|id| self.take_up(self.journal.store.study(id)?, Plan::is_current))
     }
 
     /// Keeps the study's finished runs. `requester` is `None` to act whoever the owner is.
@@ -101,7 +105,11 @@ impl Engine {
         Ok(study)
     }
 
-    fn take_up(&mut self, StoredStudy { id, owner, cancelled, plan }: StoredStudy) -> Result<(), StoreError> {
+    fn take_up(
+        &mut self,
+        StoredStudy { id, owner, cancelled, plan }: StoredStudy,
+        is_current: fn(&Plan) -> bool,
+    ) -> Result<(), StoreError> {
         let unfinished = self.journal.store.unfinished(&plan)?;
         let mut waiting: Vec<RunId> = unfinished.iter().filter(|(_, failed)| !failed).map(|&(run, _)| run).collect();
         let (runs, failed) = (plan.run_count(), unfinished.len() - waiting.len());
@@ -109,7 +117,7 @@ impl Engine {
         let state = match () {
             () if waiting.is_empty() => StudyState::Finished,
             () if cancelled => StudyState::Cancelled,
-            () if !plan.is_current() => StudyState::Outdated,
+            () if !is_current(&plan) => StudyState::Outdated,
             () => StudyState::Running,
         };
         tracing::info!(study = %id, name = plan.name, owner, %state, runs, finished, "took up a study");

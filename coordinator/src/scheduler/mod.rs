@@ -40,7 +40,8 @@ pub struct RunRef {
     pub run: RunId,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Dispatch {
     /// Whole runs while there are enough to fill the workers; then masks, where splitting a batch pays.
     Auto,

@@ -1,7 +1,6 @@
 //! Sends a study's stored runs to a client.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -9,17 +8,18 @@ use swarmsift_proto::frames::split;
 use swarmsift_proto::pb;
 use swarmsift_proto::pb::stored_run::Outcome;
 use swarmsift_store::{Store, StoreError};
-use swarmsift_study::{RunKey, StudyId};
+use swarmsift_study::StudyId;
 
 /// Tells this process's cursors from those of any other.
-static LIFE: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(()));
+static LIFE: LazyLock<u64> = LazyLock::new(|| getrandom::u64().expect("the system gives random numbers"));
 
+/// Frames go to `send` in bunches, since waking the network for each would cost more than reading it.
 /// Stops early if `send` says that nobody is listening.
 pub fn send_study(
     state: &Path,
     id: StudyId,
     after: Option<pb::Cursor>,
-    mut send: impl FnMut(pb::Frame) -> bool,
+    mut send: impl FnMut(Vec<pb::Frame>) -> bool,
 ) -> Result<(), StoreError> {
     let store = Store::open(state)?;
     let study = store.study(id)?;
@@ -33,20 +33,24 @@ pub fn send_study(
         header.targets = serde_json::to_vec(&targets).expect("targets serialise");
     }
     let sent = after.filter(|after| after.life == *LIFE).map_or(0, |after| after.serial);
-    let mut listening = split(&header).all(&mut send);
+    let mut listening = send(split(&header).collect());
     let seeds: HashSet<u64> = study.plan.seeds.iter().copied().collect();
     for cell in study.plan.cells() {
-        let failed = store.failures(cell)?.into_iter().map(|(seed, reason)| (seed, Some(reason)));
-        let finished = store.seeds_finished_after(cell, sent)?.into_iter().map(|seed| (seed, None));
-        for (seed, reason) in failed.chain(finished).filter(|(seed, _)| seeds.contains(seed)) {
-            if !listening {
-                return Ok(());
-            }
-            let outcome = match reason {
-                Some(reason) => Some(Outcome::Failed(reason)),
-                None => store.encoded_run(RunKey { cell, seed })?.map(|run| Outcome::Finished(run.into())),
-            };
-            listening = split(&pb::StoredRun { cell: cell.to_string(), seed, outcome }).all(&mut send);
+        let mut outcomes =
+            Vec::from_iter(store.failures(cell)?.into_iter().map(|(seed, why)| (seed, Outcome::Failed(why))));
+        let mut next_seed = Some(0);
+        while listening && let Some(first_seed) = next_seed {
+            let page = store.runs_after(cell, sent, first_seed)?;
+            next_seed = page.last().map(|(seed, _)| seed + 1);
+            outcomes.extend(page.into_iter().map(|(seed, run)| (seed, Outcome::Finished(run.into()))));
+            let wanted = outcomes.drain(..).filter(|(seed, _)| seeds.contains(seed));
+            let runs =
+                wanted.map(|(seed, outcome)| pb::StoredRun { cell: cell.to_string(), seed, outcome: Some(outcome) });
+            let frames: Vec<pb::Frame> = runs.flat_map(|run| split(&run)).collect();
+            listening = frames.is_empty() || send(frames);
+        }
+        if !listening {
+            break;
         }
     }
     Ok(())

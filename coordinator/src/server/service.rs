@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::pin::Pin;
 use std::sync::Arc;
 
+use futures_util::{StreamExt, stream};
 use swarmsift_proto::pb;
 use swarmsift_proto::pb::coordinator_server::Coordinator;
 use swarmsift_store::{Cause, StoreError};
@@ -52,7 +53,7 @@ impl Coordinator for Service {
 
     async fn download(&self, request: Request<pb::DatasetName>) -> Answer<Self::DownloadStream> {
         let (digest, datasets) = (parse_digest(&request.get_ref().digest)?, self.datasets.clone());
-        Ok(Response::new(stream_from_thread(move |send| datasets.send(digest, send))))
+        Ok(Response::new(stream_from_thread(move |send| datasets.send(digest, &mut |chunk| send(vec![chunk])))))
     }
 
     async fn upload(&self, request: Request<Streaming<pb::Chunk>>) -> Answer<pb::Empty> {
@@ -115,17 +116,17 @@ pub async fn on_thread<T: Send + 'static>(
     tokio::task::spawn_blocking(work).await.map_err(|error| Status::aborted(error.to_string()))?
 }
 
-/// `produce` is given a function that sends one item, waits while the client lags, and says whether it is still there.
+/// `produce` is given a function that sends some items, waits while the client lags, and says whether it is still there.
 fn stream_from_thread<T: Send + 'static>(
-    produce: impl FnOnce(&mut dyn FnMut(T) -> bool) -> Result<(), Status> + Send + 'static,
+    produce: impl FnOnce(&mut dyn FnMut(Vec<T>) -> bool) -> Result<(), Status> + Send + 'static,
 ) -> Replies<T> {
     let (sender, items) = mpsc::channel(2);
     tokio::task::spawn_blocking(move || {
-        if let Err(status) = produce(&mut |item| sender.blocking_send(Ok(item)).is_ok()) {
-            _ = sender.blocking_send(Err(status));
+        if let Err(status) = produce(&mut |items| sender.blocking_send(items.into_iter().map(Ok).collect()).is_ok()) {
+            _ = sender.blocking_send(vec![Err(status)]);
         }
     });
-    Box::pin(ReceiverStream::new(items))
+    Box::pin(ReceiverStream::new(items).flat_map(stream::iter))
 }
 
 pub fn store_status(error: StoreError) -> Status {

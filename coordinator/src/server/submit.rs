@@ -17,8 +17,10 @@ impl Service {
         let pb::Submission { build, owner, design } =
             submission.ok_or_else(|| Status::invalid_argument("no study was sent"))?;
         self.require_same_build("client", &build)?;
-        if owner.is_empty() || owner.len() > LONGEST_OWNER {
-            return Err(Status::invalid_argument(format!("an owner's name has from 1 to {LONGEST_OWNER} bytes")));
+        if owner.is_empty() || owner.len() > LONGEST_OWNER || owner.contains(char::is_control) {
+            return Err(Status::invalid_argument(format!(
+                "an owner's name has from 1 to {LONGEST_OWNER} bytes, and no control character"
+            )));
         }
         let plan = on_thread(move || plan(&design)).await?;
         let datasets = self.datasets.clone();

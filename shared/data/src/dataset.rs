@@ -166,6 +166,13 @@ impl Dataset {
         &self.columns
     }
 
+    /// The position of the feature with this name, or else a message for the user.
+    pub fn feature(&self, name: &str) -> Result<usize, String> {
+        let unknown =
+            || format!("the data has no feature `{name}`; {}", crate::did_you_mean(name, self.feature_names()));
+        self.feature_names().position(|feature| feature == name).ok_or_else(unknown)
+    }
+
     pub fn feature_names(&self) -> impl Iterator<Item = &str> {
         self.columns.iter().map(|column| column.name.as_str())
     }

@@ -7,6 +7,7 @@ mod mask;
 mod prepare;
 pub mod split;
 mod suggest;
+pub mod wording;
 
 pub use dataset::{Column, ColumnKind, DataError, Dataset, MAX_MAGNITUDE, Samples, Targets};
 pub use digest::Digest;

@@ -46,6 +46,7 @@ impl Mask {
     }
 
     /// The number of features selected.
+    #[inline]
     pub fn size(&self) -> usize {
         self.words.iter().map(|word| word.count_ones() as usize).sum()
     }
@@ -79,6 +80,7 @@ impl Mask {
         })
     }
 
+    #[inline]
     pub fn words(&self) -> &[u64] {
         &self.words
     }

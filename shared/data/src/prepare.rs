@@ -43,7 +43,7 @@ impl Prepared {
 }
 
 /// Per feature: `scaled = (value or fill - offset) / divisor`, and 0 where the divisor is 0.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Scaler {
     fill: Vec<f64>,
     offset: Vec<f64>,

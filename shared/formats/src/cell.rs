@@ -101,11 +101,15 @@ impl Words {
     }
 }
 
-/// Whether a number could be a name that an `f64` would spoil: padded with zeros, or too long to be held exactly.
+/// Whether a number could be a name that an `f64` would spoil: padded with zeros, too long to be held exactly, or
+/// with an E among its digits, as the gene 2310009E13 has.
 #[inline]
 fn spelling_matters(text: &str) -> bool {
     let digits = text.as_bytes();
-    (digits.len() > 15 || (digits.len() > 1 && digits[0] == b'0')) && digits.iter().all(u8::is_ascii_digit)
+    match digits.iter().position(|digit| !digit.is_ascii_digit()) {
+        None => digits.len() > 15 || (digits.len() > 1 && digits[0] == b'0'),
+        Some(place) => digits[place].eq_ignore_ascii_case(&b'e') && digits[place + 1..].iter().all(u8::is_ascii_digit),
+    }
 }
 
 pub(crate) fn means_missing(text: &str) -> bool {

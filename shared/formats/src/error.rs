@@ -1,5 +1,8 @@
 use std::path::{Path, PathBuf};
 
+pub(crate) use swarmsift_data::wording::count;
+use swarmsift_data::wording::printable;
+
 /// Why a file could not be read. Its `Display` is the whole message for the user.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {message}", path.display())]
@@ -53,8 +56,8 @@ pub(crate) fn quote(text: &str) -> String {
 }
 
 fn quoted_safely(text: &str, longest: usize) -> String {
-    let shown = text.chars().take(longest).map(|letter| if letter.is_control() { ' ' } else { letter });
-    shown.chain(text.chars().nth(longest).map(|_| '…')).collect()
+    let shown = text.chars().take(longest).chain(text.chars().nth(longest).map(|_| '…'));
+    printable(&shown.collect::<String>())
 }
 
 pub(crate) const NAMES_SHOWN: usize = 8;
@@ -71,14 +74,4 @@ pub(crate) fn quote_first(names: impl IntoIterator<Item = impl AsRef<str>>, most
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
-}
-
-/// "1 row", "2 rows".
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    let ending = match number {
-        1 => "",
-        _ if noun.ends_with('s') => "es",
-        _ => "s",
-    };
-    format!("{number} {noun}{ending}")
 }

@@ -7,10 +7,11 @@ mod cell;
 mod error;
 mod findings;
 mod formats;
-pub mod limits;
+mod limits;
 mod meaning;
 mod names;
 mod options;
+mod precedent;
 mod reading;
 mod table;
 
@@ -22,6 +23,7 @@ pub use error::ReadError;
 pub use findings::{Finding, FindingKind};
 pub use meaning::new_rows::NewRows;
 pub use options::{ColumnRef, Decimal, Delimiter, LetterCase, ReadOptions, Transform};
+pub use precedent::Precedent;
 pub use reading::{Loaded, Reading, Reason, RowNames, Unmatched};
 
 /// Reads a labelled dataset from a file of any supported format.
@@ -30,8 +32,12 @@ pub fn read(path: &Path, options: &ReadOptions) -> Result<Loaded, ReadError> {
 }
 
 /// Reads rows to be classified by a model that uses the features `wanted` and whose label was called `label`.
-///
-/// `options.transform` must be the one that the model's data was read with.
-pub fn read_new_rows(path: &Path, options: &ReadOptions, wanted: &[Column], label: &str) -> Result<NewRows, ReadError> {
-    meaning::new_rows::read(path, options, wanted, label).map_err(|problem| problem.in_file(path))
+pub fn read_new_rows(
+    path: &Path,
+    options: &ReadOptions,
+    wanted: &[Column],
+    label: &str,
+    precedent: &Precedent,
+) -> Result<NewRows, ReadError> {
+    meaning::new_rows::read(path, options, wanted, label, precedent).map_err(|problem| problem.in_file(path))
 }

@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
 use serde::{Deserialize, Deserializer, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Reading the data", about = None, long_about = None)]
 pub struct ReadOptions {
@@ -43,7 +43,6 @@ pub struct ReadOptions {
 
     /// Whether values such as Aa and aa are one category or two
     #[arg(long, value_name = "RULE")]
-    #[serde(alias = "letter-case")]
     pub letter_case: Option<LetterCase>,
 
     /// The file has features in rows and samples in columns
@@ -52,12 +51,10 @@ pub struct ReadOptions {
 
     /// A table with the label or group of each sample, joined by sample name
     #[arg(long, value_name = "FILE")]
-    #[serde(alias = "sample-sheet")]
     pub sample_sheet: Option<PathBuf>,
 
     /// The samples' labels in order: a CLS file, or one label a line
     #[arg(long, value_name = "FILE")]
-    #[serde(alias = "label-file")]
     pub label_file: Option<PathBuf>,
 
     /// Take logarithms of expression values
@@ -74,7 +71,6 @@ pub struct ReadOptions {
 
     /// The encoding of text that is not Unicode or Windows-1252, such as shift_jis
     #[arg(long, value_name = "NAME")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub encoding: Option<String>,
 
     /// What separates the cells of a text file
@@ -158,7 +154,7 @@ pub enum Transform {
     LogCpm,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Delimiter {
     #[value(alias = ",")]
@@ -178,7 +174,7 @@ pub enum Delimiter {
     Space,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Decimal {
     #[value(alias = ".")]

@@ -37,6 +37,7 @@ pub struct Reading {
     pub transform: Option<Transform>,
     /// Other choices made in reading, a sentence each.
     pub notes: Vec<String>,
+    pub(crate) unnamed_columns: usize,
     pub(crate) row_places: RowPlaces,
 }
 

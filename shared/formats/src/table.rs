@@ -111,6 +111,10 @@ impl Table {
         self.row_numbers.len()
     }
 
+    pub fn unnamed_columns(&self) -> usize {
+        self.headings.iter().filter(|heading| !heading.named).count()
+    }
+
     pub fn width(&self) -> usize {
         self.headings.len()
     }

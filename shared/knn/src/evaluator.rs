@@ -63,7 +63,7 @@ impl Evaluator {
     }
 
     fn classify(&self, mask: &Mask, route: Option<Route>, threads: Threads) -> Vec<i32> {
-        self.instructions.kernel.classify(&self.table, &self.table.select(mask), route, threads)
+        self.instructions.kernel.classify(&self.table, mask, route, threads)
     }
 
     fn count_errors(&self, classes: &[i32]) -> Vec<u32> {

@@ -1,24 +1,29 @@
 //! The routes, put together from their parts and compiled for each instruction set.
 
+use swarmsift_data::Mask;
+
 use crate::lanes::Lanes;
-use crate::measure::grid::Grid;
 use crate::measure::{Exact, Screen};
 use crate::route::{Outlook, Route};
 use crate::scan;
 use crate::shortlist::LONGEST;
 use crate::sweep::{OPEN, Sweep};
-use crate::table::{Column, Table};
+use crate::table::{Feature, Table};
 use crate::threads::Threads;
 use crate::tree::Tree;
 
 pub trait Kernel: Send + Sync {
     /// The class of each query, in the table's order. Without a route, it takes the one that looks quickest.
-    fn classify(&self, table: &Table, columns: &[Column], route: Option<Route>, threads: Threads) -> Vec<i32>;
+    fn classify(&self, table: &Table, mask: &Mask, route: Option<Route>, threads: Threads) -> Vec<i32>;
 }
 
 impl<L: Lanes> Kernel for L {
-    fn classify(&self, table: &Table, columns: &[Column], route: Option<Route>, threads: Threads) -> Vec<i32> {
-        let evaluation = Evaluation { lanes: *self, table, columns, threads };
+    fn classify(&self, table: &Table, mask: &Mask, route: Option<Route>, threads: Threads) -> Vec<i32> {
+        let features = self.vectorize(
+            #[inline(always)]
+            || table.select(mask),
+        );
+        let evaluation = Evaluation { lanes: *self, table, features: &features, threads };
         route.map_or_else(|| evaluation.by_quickest(), |route| evaluation.by(route))
     }
 }
@@ -26,16 +31,16 @@ impl<L: Lanes> Kernel for L {
 struct Evaluation<'a, L> {
     lanes: L,
     table: &'a Table,
-    columns: &'a [Column<'a>],
+    features: &'a [Feature],
     threads: Threads,
 }
 
 impl<L: Lanes> Evaluation<'_, L> {
     fn by_quickest(&self) -> Vec<i32> {
-        let Self { lanes, table, columns, threads } = *self;
-        let outlook = Outlook::of(table, columns);
+        let Self { lanes, table, features, threads } = *self;
+        let outlook = Outlook::of(table, features);
         if let (Route::Tree, Some(k)) = (outlook.first_choice(), table.uniform_k()) {
-            let tree = Tree::new(lanes, table, columns, k);
+            let tree = Tree::new(lanes, table, features, k);
             if tree.expected_visits(lanes).is_none_or(|visits| outlook.tree_pays(visits)) {
                 return tree.classify(lanes, threads);
             }
@@ -45,16 +50,27 @@ impl<L: Lanes> Evaluation<'_, L> {
 
     /// A route that does not apply gives way to a more general one.
     fn by(&self, route: Route) -> Vec<i32> {
-        let Self { lanes, table, columns, threads } = *self;
-        let exact = || Exact::new(lanes, table, columns);
+        let Self { lanes, table, features, threads } = *self;
+        let exact = || Exact::new(lanes, table, features);
         match (route, table.uniform_k()) {
-            (Route::Tree, Some(k)) => Tree::new(lanes, table, columns, k).classify(lanes, threads),
+            (Route::Tree, Some(k)) => Tree::new(lanes, table, features, k).classify(lanes, threads),
             (Route::Screen | Route::ScreenAndRecheck, Some(k @ ..LONGEST)) => {
-                let Some(grid) = Grid::fit(columns) else { return self.by(Route::Sweep) };
-                let sweep = Sweep { lanes, table, measure: &Screen::new(lanes, table, columns, grid), k, threads };
-                let classes =
-                    if route == Route::Screen { sweep.classify() } else { sweep.classify_and_recheck(columns) };
+                let Some(screen) = Screen::new(lanes, table, features) else { return self.by(Route::Sweep) };
+                let sweep = Sweep { lanes, table, measure: &screen, k, threads };
+                let classes = match route {
+                    Route::Screen => sweep.classify(),
+                    _ => sweep.classify_and_recheck(table.cells(), features),
+                };
                 self.scan_open(classes, exact)
+            }
+            (Route::FromCopies, Some(k @ ..LONGEST)) => {
+                let Some((copies, grid)) = table.copies().and_then(|copies| Some((copies, copies.grid(features)?)))
+                else {
+                    return self.by(Route::ScreenAndRecheck);
+                };
+                let screen = Screen::from_copies(lanes, table, copies, features, grid);
+                let sweep = Sweep { lanes, table, measure: &screen, k, threads };
+                self.scan_open(sweep.classify_and_recheck(copies.cells(), features), exact)
             }
             (Route::Sweep, Some(k @ ..LONGEST)) => {
                 let exact = exact();

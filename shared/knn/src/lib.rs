@@ -9,6 +9,7 @@
 //!
 //! `route` chooses among them, and `lanes` holds all that differs between instruction sets.
 
+mod copies;
 mod evaluator;
 mod instructions;
 mod kernel;

@@ -2,9 +2,10 @@
 //!
 //! Costs are in nanoseconds, roughly fitted on one AVX2 core. Only their ratios matter.
 
+use crate::copies::Copies;
 use crate::measure::levels;
 use crate::shortlist::LONGEST;
-use crate::table::{Column, Table};
+use crate::table::{Feature, Table};
 
 /// Past so many columns, rows are seldom equal and boxes exclude nothing.
 const MOST_COLUMNS_IN_A_TREE: usize = 64;
@@ -21,6 +22,8 @@ pub enum Route {
     Screen,
     /// The same, for rows so long that scanning an open query would cost too much.
     ScreenAndRecheck,
+    /// The same again, from the [`Copies`] of a short, wide table.
+    FromCopies,
     Tree,
 }
 
@@ -33,21 +36,22 @@ pub struct Outlook {
 }
 
 impl Outlook {
-    pub fn of(table: &Table, columns: &[Column]) -> Self {
-        let (rows, queries, width) = (table.rows as f32, table.queries as f32, columns.len() as f32);
+    pub fn of(table: &Table, features: &[Feature]) -> Self {
+        let (rows, queries, width) = (table.rows as f32, table.queries as f32, features.len() as f32);
         let own_fold = table.fold_around(0).len() as f32;
-        let few_levels = levels::suit(columns);
-        let narrow = columns.len() <= MOST_COLUMNS_IN_A_TREE;
+        let few_levels = levels::suit(table, features);
+        let narrow = features.len() <= MOST_COLUMNS_IN_A_TREE;
         // The rows that are equal to a given one, if columns were independent.
         let twins =
-            if narrow { columns.iter().fold(rows, |twins, column| twins * column.profile.sameness) } else { 0.0 };
-        let coarse = columns.len() <= 16 && columns.iter().all(|column| column.profile.sameness > 0.2);
+            if narrow { table.profiles(features).fold(rows, |twins, column| twins * column.sameness) } else { 0.0 };
+        let coarse = features.len() <= 16 && table.profiles(features).all(|column| column.sameness > 0.2);
 
         let short_k = table.uniform_k().is_some_and(|k| k < LONGEST);
-        let all_pairs = match columns.len() {
+        let all_pairs = match features.len() {
             _ if !short_k || coarse || twins > 1.0 => Route::Scan,
             _ if few_levels => Route::Sweep,
             0..8 => Route::Sweep,
+            _ if Copies::suits(table, features) && table.has_earned_copies() => Route::FromCopies,
             32.. if table.rows <= MOST_ROWS_TO_RECHECK => Route::ScreenAndRecheck,
             _ => Route::Screen,
         };

@@ -1,12 +1,18 @@
 //! The rows in the kernel's order, and the columns that a mask selects from them.
 
 use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use swarmsift_data::{Mask, Prepared};
 
+use crate::copies::Copies;
 use crate::lanes::MOST_LANES;
 use crate::measure::levels;
 use crate::scratch::to_cache_line;
+
+/// A column's place in the table.
+pub type Feature = u32;
 
 /// Rows sorted by fold and then class. A row's neighbours are sought in the other folds.
 ///
@@ -34,6 +40,10 @@ pub struct Table {
     /// The columns that have few levels, at a byte a value.
     codes: Vec<u8>,
     profiles: Vec<Profile>,
+    /// The features that are not constant.
+    varying: Mask,
+    copies: OnceLock<Option<Copies>>,
+    requests_for_copies: AtomicUsize,
 }
 
 /// What is known of a column's values.
@@ -54,6 +64,14 @@ pub struct Profile {
 pub struct Column<'a> {
     pub values: &'a [f32],
     pub profile: &'a Profile,
+}
+
+/// A table's values in any layout.
+#[derive(Clone, Copy)]
+pub struct Cells<'a> {
+    pub values: &'a [f32],
+    pub row_stride: usize,
+    pub feature_stride: usize,
 }
 
 impl Table {
@@ -99,6 +117,9 @@ impl Table {
             first_cell: 0,
             codes: Vec::new(),
             profiles: Vec::with_capacity(first.features()),
+            varying: Mask::empty(first.features()),
+            copies: OnceLock::new(),
+            requests_for_copies: AtomicUsize::new(0),
         };
         table.copy_columns(parts);
         table
@@ -120,22 +141,69 @@ impl Table {
             if codes.is_some() {
                 self.codes.extend(values.iter().copied().map(levels::code));
             }
-            self.profiles.push(Profile { codes, ..Profile::of(values, self.rows, categorical) });
+            let profile = Profile { codes, ..Profile::of(values, self.rows, categorical) };
+            self.varying.set(feature, profile.radius > 0.0);
+            self.profiles.push(profile);
         }
     }
 
-    /// The selected columns in ascending order, without the constant ones, which add nothing to a distance.
-    pub fn select(&self, mask: &Mask) -> Vec<Column<'_>> {
-        assert_eq!(mask.features(), self.profiles.len(), "the mask is for these features");
-        let (cells, padded) = (&self.cells[self.first_cell..], self.labels.len());
-        let mut columns = Vec::with_capacity(mask.size());
-        mask.selected().for_each(|feature| {
-            let profile = &self.profiles[feature];
-            if profile.radius > 0.0 {
-                columns.push(Column { values: &cells[feature * padded..][..padded], profile });
-            }
-        });
-        columns
+    pub fn features(&self) -> usize {
+        self.profiles.len()
+    }
+
+    /// The selected features in ascending order, without the constant ones, which add nothing to a distance.
+    #[inline(always)]
+    pub fn select(&self, mask: &Mask) -> Vec<Feature> {
+        assert_eq!(mask.features(), self.features(), "the mask is for these features");
+        let mut features = Vec::with_capacity(mask.size());
+        for (first, (selected, varying)) in (0..).step_by(64).zip(mask.words().iter().zip(self.varying.words())) {
+            let mut rest = selected & varying;
+            // A range has a known length, so the vector is not checked for room at each feature.
+            features.extend((0..rest.count_ones()).map(move |_| {
+                let feature = first + rest.trailing_zeros();
+                rest &= rest - 1;
+                feature
+            }));
+        }
+        features
+    }
+
+    pub fn varying(&self) -> Vec<Feature> {
+        self.select(&self.varying)
+    }
+
+    #[inline(always)]
+    pub fn column(&self, feature: Feature) -> Column<'_> {
+        let (feature, padded) = (feature as usize, self.labels.len());
+        Column { values: &self.cells[self.first_cell + feature * padded..][..padded], profile: &self.profiles[feature] }
+    }
+
+    pub fn columns(&self, features: &[Feature]) -> Vec<Column<'_>> {
+        features.iter().map(|&feature| self.column(feature)).collect()
+    }
+
+    #[inline(always)]
+    pub fn profiles<'a>(&'a self, features: &'a [Feature]) -> impl Iterator<Item = &'a Profile> + Clone {
+        features.iter().map(|&feature| &self.profiles[feature as usize])
+    }
+
+    /// Whether every column has few levels, in which case no selection need be checked.
+    pub fn is_all_codes(&self) -> bool {
+        self.codes.len() == self.features() * self.labels.len()
+    }
+
+    pub fn cells(&self) -> Cells<'_> {
+        Cells { values: &self.cells[self.first_cell..], row_stride: 1, feature_stride: self.labels.len() }
+    }
+
+    /// They are made on first use.
+    pub fn copies(&self) -> Option<&Copies> {
+        self.copies.get_or_init(|| Copies::of(self)).as_ref()
+    }
+
+    /// Copies cost as much as dozens of evaluations, and many tables only ever test a few answers.
+    pub fn has_earned_copies(&self) -> bool {
+        self.copies.get().is_some() || self.requests_for_copies.fetch_add(1, Ordering::Relaxed) >= 16
     }
 
     /// The rows that share a fold with `row`.
@@ -156,9 +224,9 @@ impl Table {
         self.uniform_k
     }
 
-    #[inline]
-    pub fn codes(&self, column: &Column) -> &[u8] {
-        column.profile.codes.map_or(&[], |start| &self.codes[start as usize..])
+    #[inline(always)]
+    pub fn codes(&self, feature: Feature) -> &[u8] {
+        self.profiles[feature as usize].codes.map_or(&[], |start| &self.codes[start as usize..])
     }
 }
 

@@ -49,15 +49,21 @@ pub fn publish_figure(folder: &mut Folder, stem: &str, figure: &Figure) -> Resul
     folder.write(&format!("figures/{stem}.svg"), &svg.0)?;
     folder.write(&format!("figures/{stem}.pdf"), figure.drawing.pdf(&figure.title))?;
     folder.write(&format!("figures/{stem}.csv"), &figure.data)?;
-    Ok(html! {
+    Ok(plot(figure, svg, links(&format!("figures/{stem}"), &[("svg", "SVG"), ("pdf", "PDF"), ("csv", "CSV")])))
+}
+
+/// A figure that has no files.
+pub fn show_figure(figure: &Figure) -> Markup {
+    plot(figure, figure.drawing.svg(&figure.title), Markup::default())
+}
+
+fn plot(figure: &Figure, svg: Markup, links: Markup) -> Markup {
+    html! {
         figure.plot.wide[figure.drawing.is_wide()] {
             (svg)
-            figcaption {
-                b { (printable(&figure.title)) "." } " " (printable(&figure.caption))
-                (links(&format!("figures/{stem}"), &[("svg", "SVG"), ("pdf", "PDF"), ("csv", "CSV")]))
-            }
+            figcaption { b { (printable(&figure.title)) "." } " " (printable(&figure.caption)) (links) }
         }
-    })
+    }
 }
 
 fn links(path: &str, formats: &[(&str, &str)]) -> Markup {

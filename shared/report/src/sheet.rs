@@ -80,6 +80,19 @@ impl<W: Write> Sheet<W> {
     }
 }
 
+/// The whole of a small sheet, whose rows are as long as its header.
+pub fn in_memory<'a, T: AsRef<str>>(
+    header: impl IntoIterator<Item = T>,
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = Value<'a>>>,
+) -> Vec<u8> {
+    let write = || {
+        let mut sheet = Sheet::new(Vec::new(), header)?;
+        rows.into_iter().try_for_each(|row| sheet.row(row))?;
+        sheet.finish()
+    };
+    write().expect("rows of equal length can be written to memory")
+}
+
 fn looks_like_a_formula(text: &str) -> bool {
     text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@'])
 }

@@ -1,9 +1,7 @@
 //! Numbers and names as people read them.
 
-/// A name with its control characters, which could drive a terminal or break XML, turned into spaces.
-pub fn printable(name: &str) -> String {
-    name.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
-}
+use swarmsift_data::wording::grouped;
+pub use swarmsift_data::wording::{count, printable};
 
 /// With a true minus sign, and none on a value that rounds to zero.
 pub fn fixed(value: f64, decimals: usize) -> String {
@@ -23,14 +21,12 @@ fn is_zero(digits: &str) -> bool {
 
 /// Rounded, with commas between thousands.
 pub fn whole(value: f64) -> String {
-    let mut digits = fixed(value, 0);
-    let mut ungrouped = digits.chars().filter(char::is_ascii_digit).count();
-    let start = digits.len() - ungrouped;
-    while ungrouped > 3 {
-        ungrouped -= 3;
-        digits.insert(start + ungrouped, ',');
+    let magnitude = value.abs().round_ties_even();
+    match magnitude {
+        ..1e18 if value < 0.0 && magnitude > 0.0 => format!("−{}", grouped(magnitude as u64)),
+        ..1e18 => grouped(magnitude as u64),
+        _ => format!("{value:.2e}"),
     }
-    digits
 }
 
 /// With at least `digits` significant digits, for values whose scale is not known beforehand.
@@ -53,9 +49,11 @@ pub fn p_value(p: f64) -> String {
     }
 }
 
-/// `1 seed`, `30 seeds`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", whole(number as f64), if number == 1 { "" } else { "s" })
+/// Lines of at most `width`, the first after `lead` and the others beneath it. Names are not broken at hyphens.
+pub fn wrap(lead: &str, text: &str, width: usize) -> String {
+    let indent = " ".repeat(lead.len());
+    let layout = textwrap::Options::new(width).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(text, layout.initial_indent(lead).subsequent_indent(&indent))
 }
 
 /// `a, b and c`. A long list ends with how many more there are.

@@ -28,7 +28,7 @@ fn time(settings: &Settings, problem: &Problem, seed: u64) -> Result<f64, Search
         Score { fitness: error, error, size: mask.size() as u32 }
     };
     let start = Instant::now();
-    let outcome = Search::start(settings, Budget::Evaluations(EVALUATIONS), problem, seed, 0)?.run(problem, score)?;
+    let outcome = Search::start(settings, Budget::Evaluations(EVALUATIONS), problem, seed, 0)?.run(score)?;
     Ok(start.elapsed().as_secs_f64() * 1e6 / outcome.evaluations as f64)
 }
 

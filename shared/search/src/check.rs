@@ -142,11 +142,9 @@ impl Settings {
         if self.members().is_empty() {
             return Ok(vec![self.check_searcher()?]);
         }
-        if self.name == ARCHIPELAGO {
-            accept(&[], &self.parameters, "a mix of islands")?;
-        } else {
-            self.check_searcher()?;
-        }
+        let misnamed = format!("islands with `members` run those and not `{}`: name them `{ARCHIPELAGO}`", self.name);
+        require(self.name == ARCHIPELAGO, "name", misnamed)?;
+        accept(&[], &self.parameters, "a mix of islands")?;
         let check_member = |member: &Self| {
             let shared = |key| format!("all islands share one `{key}`: set it for the whole archipelago");
             require(member.max_features.is_none(), "max_features", shared("max_features"))?;

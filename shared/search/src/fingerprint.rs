@@ -1,6 +1,6 @@
 //! Names the code behind a result, so that editing an algorithm never returns stale results.
 //!
-//! An algorithm's own file is hashed as text. Code that it shares is covered by what it does on a small problem.
+//! An algorithm's own files are hashed as text. Code that it shares is covered by what it does on two small problems.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -11,14 +11,17 @@ use ndarray::Array2;
 use swarmsift_data::{Digest, Mask, Prepared};
 
 use crate::algorithms::SOURCE_TEXTS;
-use crate::toolkit::Random;
+use crate::toolkit::{Random, merge};
 use crate::{
-    Algorithm, Budget, Command, Islands, Parameter, Problem, Score, Search, SearchError, Settings, Value, algorithms,
-    island_parameters,
+    Algorithm, Budget, Command, Islands, Parameter, Prefilter, Problem, Score, Search, SearchError, Settings, Value,
+    algorithms, island_parameters,
 };
 
-const FEATURES: usize = 24;
 const ROWS: usize = 18;
+
+static NARROW: LazyLock<Arc<Prepared>> = LazyLock::new(|| table(24));
+/// Wide enough to pass the limits and strips of the shared code.
+static WIDE: LazyLock<Arc<Prepared>> = LazyLock::new(|| table(530));
 
 impl Settings {
     /// Changes with these settings and with the code that they run, but not when another algorithm is added.
@@ -46,10 +49,13 @@ pub fn build_fingerprint() -> Digest {
         let mut hasher = Hasher::new();
         for (algorithm, text) in algorithms().iter().zip(SOURCE_TEXTS) {
             hash_text(&mut hasher, text);
-            probe(&mut hasher, &Settings::new(algorithm.name), &[], Budget::Iterations(1), true);
+            probe(&mut hasher, &NARROW, &Settings::new(algorithm.name), &[], Budget::Iterations(1), true);
         }
         let islands = Settings { islands: Some(Islands::default()), max_features: Some(5), ..Settings::new("random") };
-        probe(&mut hasher, &islands, &[1], Budget::Iterations(11), true);
+        probe(&mut hasher, &NARROW, &islands, &[1], Budget::Iterations(11), true);
+        for name in ["gwo", "bpso", "mrmr"] {
+            probe_wide(&mut hasher, Settings::new(name));
+        }
         hasher.finalize().into()
     });
     *FINGERPRINT
@@ -72,11 +78,18 @@ fn remembered(algorithm: &Algorithm, on_islands: bool) -> Digest {
 
 fn probe_alone(hasher: &mut Hasher, algorithm: &Algorithm) {
     let usual = Settings::new(algorithm.name);
-    probe(hasher, &usual, &[], Budget::Iterations(8), false);
-    probe(hasher, &Settings { max_features: Some(5), ..usual.clone() }, &[1], Budget::Evaluations(123), false);
+    probe(hasher, &NARROW, &usual, &[], Budget::Iterations(8), false);
+    probe(hasher, &NARROW, &Settings { max_features: Some(5), ..usual.clone() }, &[1], Budget::Evaluations(123), false);
+    probe_wide(hasher, usual.clone());
     for (name, value) in alternatives(algorithm.parameters) {
-        probe(hasher, &usual.clone().with(name, value), &[], Budget::Iterations(3), false);
+        probe(hasher, &NARROW, &usual.clone().with(name, value), &[], Budget::Iterations(3), false);
     }
+}
+
+fn probe_wide(hasher: &mut Hasher, settings: Settings) {
+    probe(hasher, &WIDE, &settings, &[], Budget::Iterations(1), false);
+    let prefilter = Some(Prefilter { filter: "anova".to_owned(), top: 7 });
+    probe(hasher, &WIDE, &Settings { prefilter, ..settings }, &[], Budget::Iterations(1), false);
 }
 
 fn probe_on_islands(hasher: &mut Hasher, algorithm: &Algorithm) {
@@ -86,7 +99,14 @@ fn probe_on_islands(hasher: &mut Hasher, algorithm: &Algorithm) {
     for ((name, value), budget) in rules.chain([(("migrants", 2.into()), Budget::Evaluations(403))]) {
         let mut islands = Islands { members: members.clone(), ..Islands::default() };
         islands.parameters.extend([("interval".to_owned(), 1.into()), (name.to_owned(), value)]);
-        probe(hasher, &Settings { islands: Some(islands), ..Settings::new(crate::ARCHIPELAGO) }, &[], budget, false);
+        probe(
+            hasher,
+            &NARROW,
+            &Settings { islands: Some(islands), ..Settings::new(crate::ARCHIPELAGO) },
+            &[],
+            budget,
+            false,
+        );
     }
 }
 
@@ -110,35 +130,60 @@ fn hash_files(hasher: &mut Hasher, command: &Command) -> Result<(), SearchError>
     Ok(())
 }
 
-/// Hashes every mask that a search asks for, its outcome, and if wanted its last saved state.
-fn probe(hasher: &mut Hasher, settings: &Settings, keep: &[usize], budget: Budget, with_state: bool) {
-    static TRAINING: LazyLock<Arc<Prepared>> = LazyLock::new(|| {
-        let mut random = Random::new("swarmsift fingerprint", &[]);
-        let value = |(feature, row)| (random.uniform() + (row % 3 * (feature % 4)) as f64 / 8.0) as f32;
-        Arc::new(Prepared {
-            columns: Array2::from_shape_fn((FEATURES, ROWS), value),
-            categorical: vec![false; FEATURES],
-            labels: (0..ROWS as u32).map(|row| row % 3).collect(),
-            classes: 3,
-        })
-    });
-    let score = |mask: &Mask| {
-        let wrong = (0..FEATURES).filter(|&feature| mask.contains(feature) != (feature % 3 == 0)).count();
-        let (error, size) = (wrong as f64 / FEATURES as f64, mask.size() as u32);
-        Score { fitness: 0.99 * error + 0.01 * f64::from(size) / FEATURES as f64, error, size }
+/// Its first feature is categorical.
+fn table(features: usize) -> Arc<Prepared> {
+    let mut random = Random::new("swarmsift fingerprint", &[]);
+    let value = |(feature, row): (usize, usize)| match feature {
+        0 => (row % 4) as f32,
+        _ => (random.uniform() + (row % 3 * (feature % 4)) as f64 / 8.0) as f32,
     };
-    let problem = Problem { features: FEATURES, keep, training: &|| Arc::clone(&TRAINING), groups: None };
+    Arc::new(Prepared {
+        columns: Array2::from_shape_fn((features, ROWS), value),
+        categorical: (0..features).map(|feature| feature == 0).collect(),
+        labels: (0..ROWS as u32).map(|row| row % 3).collect(),
+        classes: 3,
+    })
+}
+
+/// Hashes every mask that a search asks for, its outcome, and if wanted its last saved state.
+fn probe(
+    hasher: &mut Hasher,
+    rows: &Arc<Prepared>,
+    settings: &Settings,
+    keep: &[usize],
+    budget: Budget,
+    with_state: bool,
+) {
+    let features = rows.features();
+    let wanted = Mask::from_fn(features, |feature| feature % 3 == 0);
+    let score = |mask: &Mask| {
+        let wrong = merge([mask, &wanted], |[mask, wanted]| mask ^ wanted).size();
+        let (error, size) = (wrong as f64 / features as f64, mask.size() as u32);
+        Score { fitness: 0.99 * error + 0.01 * f64::from(size) / features as f64, error, size }
+    };
+    let problem = Problem { features, keep, training: &|| Arc::clone(rows), groups: None };
     // A choice that the other defaults rule out has no behaviour to hash.
     let Ok(mut search) = Search::start(settings, budget, &problem, 0, 0) else { return };
-    while let Some(masks) = search.ask(&problem).expect("a built-in algorithm cannot fail") {
+    while let Some(masks) = search.ask().expect("a built-in algorithm cannot fail") {
         let scores: Vec<Score> = masks.iter().map(score).collect();
         for mask in masks {
             hasher.update(bytemuck::cast_slice(mask.words()));
         }
-        search.tell(&problem, &scores).expect("there is a score for each mask");
+        search.tell(&scores).expect("there is a score for each mask");
     }
     if with_state {
         hasher.update(&search.save().unwrap_or_default());
     }
     hasher.update(&postcard::to_stdvec(&search.finish()).expect("an outcome is plain data"));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_text_of_an_algorithm_includes_the_files_in_its_folder() {
+        let place = algorithms().iter().position(|algorithm| algorithm.name == "sift").unwrap();
+        assert!(SOURCE_TEXTS[place].contains(include_str!("algorithms/sift/pool.rs")));
+    }
 }

@@ -18,7 +18,7 @@ pub use engine::{Problem, Search, SearchError, island_parameters};
 pub use fingerprint::build_fingerprint;
 pub use outcome::{Migration, Outcome, Score, Stop, Trace};
 pub use parameter::{Parameter, Value};
-pub use registry::{Algorithm, Confidence, Family, algorithm, algorithms};
+pub use registry::{Algorithm, Basis, Family, algorithm, algorithms};
 pub use settings::{ARCHIPELAGO, Budget, Command, Islands, Prefilter, Settings};
 
 #[cfg(test)]
@@ -35,7 +35,7 @@ mod tests {
         let island = IslandPlan::with_defaults(&hill_climbers::ALGORITHM, Budget::Iterations(100));
         let plan = Plan { islands: vec![island], rules: None, max_features: None, prefilter: None };
         let problem = Problem { features: 20, keep: &[], training: &|| unreachable!(), groups: None };
-        let outcome = Search::from_plan(plan, &problem, [0, 0]).unwrap().run(&problem, |mask| {
+        let outcome = Search::from_plan(plan, &problem, [0, 0]).unwrap().run(|mask| {
             let error = (0..20).filter(|&feature| mask.contains(feature) != (feature < 3)).count() as f64 / 20.0;
             Score { fitness: error, error, size: mask.size() as u32 }
         });

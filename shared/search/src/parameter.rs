@@ -157,8 +157,6 @@ pub(crate) fn defaults(declared: &[Parameter]) -> BTreeMap<String, Value> {
 pub struct Parameters(pub(crate) BTreeMap<String, Value>);
 
 impl Parameters {
-    const USUAL_POPULATION: usize = 10;
-
     pub fn flag(&self, name: &str) -> bool {
         let Some(&Value::Bool(value)) = self.0.get(name) else { panic!("no flag `{name}` is declared") };
         value
@@ -180,6 +178,10 @@ impl Parameters {
     }
 
     pub fn population(&self) -> usize {
-        if self.0.contains_key("population") { self.count("population") } else { Self::USUAL_POPULATION }
+        if self.0.contains_key("population") {
+            self.count("population")
+        } else {
+            crate::toolkit::USUAL_POPULATION as usize
+        }
     }
 }

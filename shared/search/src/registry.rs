@@ -19,7 +19,7 @@ pub struct Algorithm {
     pub title: &'static str,
     /// The publication, or an empty string where there is none.
     pub source: &'static str,
-    pub confidence: Confidence,
+    pub basis: Basis,
     /// Where we differ from the source or fill a gap in it, a sentence or two each.
     pub departures: &'static [&'static str],
     pub family: Family,
@@ -28,19 +28,15 @@ pub struct Algorithm {
 }
 
 impl Algorithm {
-    pub fn parameters(&self) -> &'static [Parameter] {
-        self.parameters
-    }
-
     pub fn reconstructed(&self) -> bool {
-        self.confidence.reconstructed()
+        self.basis == Basis::Reconstructed
     }
 }
 
 /// What our description of an algorithm was checked against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Confidence {
+pub enum Basis {
     AuthorsCode,
     CopyOfAuthorsCode,
     ThirdPartyCode,
@@ -54,11 +50,7 @@ pub enum Confidence {
     Reconstructed,
 }
 
-impl Confidence {
-    pub fn reconstructed(self) -> bool {
-        self == Self::Reconstructed
-    }
-
+impl Basis {
     pub fn describe(self) -> &'static str {
         match self {
             Self::AuthorsCode => "follows the authors' code",
@@ -72,7 +64,7 @@ impl Confidence {
     }
 }
 
-impl std::fmt::Display for Confidence {
+impl std::fmt::Display for Basis {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.describe())
     }

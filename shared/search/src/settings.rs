@@ -106,7 +106,7 @@ impl Settings {
     }
 
     /// The settings that islands run in turn: the members of a mix, or else these.
-    pub(crate) fn searchers(&self) -> &[Self] {
+    pub fn searchers(&self) -> &[Self] {
         if self.members().is_empty() { std::slice::from_ref(self) } else { self.members() }
     }
 }

@@ -1,12 +1,13 @@
 //! What the outer folds say of a procedure.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
-use swarmsift_stats::{Confusion, estimate_mean};
+use swarmsift_data::Targets;
+use swarmsift_stats::{Confusion, estimate_mean, wilson};
 use swarmsift_study::{ErrorMeasure, RunResult, SearchResult};
 
 const LEVEL: f64 = 0.95;
-/// The normal quantile for that level.
-const Z: f64 = 1.959963984540054;
 
 /// Scores on held-out rows, pooled over all repeats, with 95% intervals.
 #[derive(Clone, Debug, Serialize)]
@@ -27,6 +28,7 @@ pub struct ClassScores {
 }
 
 impl Estimate {
+    /// `class_counts` are of [`independent_rows`].
     pub(crate) fn of(runs: &[RunResult], class_counts: &[usize]) -> Self {
         let confusion = pooled(runs);
         // The spread over folds is nil when every fold is perfect, but a few dozen rows never prove that much.
@@ -85,6 +87,17 @@ impl Gain {
     }
 }
 
+/// How many rows of each class count as separate evidence. A group that is all of one class counts once.
+pub(crate) fn independent_rows(targets: &Targets) -> Vec<usize> {
+    let Some(groups) = &targets.groups else { return targets.class_counts(0..targets.rows()) };
+    let mut members: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
+    groups.iter().enumerate().for_each(|(row, &group)| members.entry(group).or_default().push(row));
+    targets.class_counts(members.values().flat_map(|rows| {
+        let is_of_one_class = rows.iter().all(|&row| targets.labels[row] == targets.labels[rows[0]]);
+        rows[..if is_of_one_class { 1 } else { rows.len() }].iter().copied()
+    }))
+}
+
 /// The searches that have test rows.
 pub(crate) fn folds(runs: &[RunResult]) -> impl Iterator<Item = &SearchResult> + Clone {
     runs.iter().flat_map(|run| &run.searches).filter(|search| search.test_accuracy.is_some())
@@ -117,21 +130,14 @@ fn radius(scores: &[f64], runs: &[RunResult]) -> f64 {
     estimate_mean(scores, test_to_train, LEVEL).map_or(1.0, |estimate| estimate.corrected.high - estimate.mean)
 }
 
-/// Wilson's interval for a share of independent rows.
-pub(crate) fn wilson(share: f64, rows: f64) -> [f64; 2] {
-    let pull = Z * Z / rows;
-    let (centre, radius) = (share + pull / 2.0, (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt());
-    [((centre - radius) / (1.0 + pull)).clamp(0.0, share), ((centre + radius) / (1.0 + pull)).clamp(share, 1.0)]
-}
-
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
-    fn wilsons_interval_is_scipys() {
-        // binomtest(k, n).proportion_ci(method="wilson")
-        for (share, rows, expected) in [(1.0, 72.0, [0.949349, 1.0]), (0.8, 100.0, [0.711171, 0.866633])] {
-            let found = super::wilson(share, rows);
-            assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-6), "{found:?}");
-        }
+    fn a_patient_counts_once_and_a_batch_of_several_classes_in_full() {
+        let targets =
+            Targets { labels: vec![0, 0, 0, 1, 1, 0, 1, 1], classes: 2, groups: Some(vec![0, 0, 0, 1, 1, 2, 2, 2]) };
+        assert_eq!(independent_rows(&targets), [2, 3]);
     }
 }

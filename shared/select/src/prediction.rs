@@ -7,9 +7,8 @@ use ndarray::ArrayView2;
 use serde::Serialize;
 use swarmsift_report::sheet::{Sheet, Value};
 use swarmsift_report::text::{count, list, significant, whole};
-use swarmsift_stats::Confusion;
+use swarmsift_stats::{Confusion, wilson};
 
-use crate::estimate::wilson;
 use crate::folder::word;
 use crate::verdict::{percent, span};
 use crate::{ClassScores, Model, Named, SelectError, tables};
@@ -27,7 +26,7 @@ pub struct Predictions {
     pub scores: Option<Scores>,
 }
 
-/// A feature with values that lie further outside its training range than that range is wide.
+/// A feature with values further outside its training range than that range is wide, or with most of them outside it.
 #[derive(Debug, Serialize)]
 pub struct OutOfRange {
     pub feature: String,
@@ -126,7 +125,10 @@ impl Predictions {
 impl OutOfRange {
     fn among(feature: &str, [low, high]: [f64; 2], values: &[f64]) -> Option<Self> {
         let excess = |row: usize| (low - values[row - 1]).max(values[row - 1] - high);
-        let rows: Vec<usize> = (1..=values.len()).filter(|&row| excess(row) > high - low).collect();
+        let beyond = |allowed: f64| Vec::from_iter((1..=values.len()).filter(|&row| excess(row) > allowed));
+        // Values in a smaller unit crowd just below the range, and are never far from it.
+        let outside = beyond(0.0);
+        let rows = if outside.len() >= 5 && outside.len() * 2 > values.len() { outside } else { beyond(high - low) };
         let furthest = values[rows.iter().max_by(|&&a, &&b| excess(a).total_cmp(&excess(b)))? - 1];
         Some(Self { feature: feature.to_owned(), training_range: [low, high], furthest, rows })
     }

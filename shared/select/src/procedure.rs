@@ -3,7 +3,7 @@
 //! Each is nested cross-validation: a search for each outer fold, which never sees that fold, and then one on all
 //! rows. A search includes imputation, scaling and the choice of size, so the folds test the whole procedure.
 
-use swarmsift_data::{Dataset, did_you_mean};
+use swarmsift_data::Dataset;
 use swarmsift_search::{Budget, Settings, Value};
 use swarmsift_study::{
     Contender, DatasetEntry, Design, ErrorMeasure, Fitness, Plan, Protocol, RunResult, Statistics, Validation,
@@ -56,6 +56,9 @@ impl Procedure {
         let (features, kept) = (entry.features(), entry.keep.len());
         if let Some(cap) = request.max_features.filter(|&cap| cap < kept) {
             return Err(SelectError(format!("{kept} features are to be kept, but --max-features is {cap}")));
+        }
+        if request.algorithm == "all-features" && request.max_features.is_some_and(|cap| cap < features) {
+            return Err(SelectError::new("`all-features` takes every feature, so it cannot keep to --max-features"));
         }
         let is_balanced = is_lopsided(&entry.class_counts);
         let error = if is_balanced { ErrorMeasure::Balanced } else { ErrorMeasure::Plain };
@@ -133,12 +136,7 @@ fn switched(mut settings: Settings, flag: &str, is_on: bool) -> Settings {
 }
 
 fn kept(dataset: &Dataset, names: &[String]) -> Result<Vec<usize>, SelectError> {
-    let find = |name: &String| {
-        dataset.feature_names().position(|feature| feature == name).ok_or_else(|| {
-            let hint = did_you_mean(name, dataset.feature_names());
-            SelectError(format!("--keep: the data has no feature `{name}`; {hint}"))
-        })
-    };
+    let find = |name: &String| dataset.feature(name).map_err(|unknown| SelectError(format!("--keep: {unknown}")));
     let mut kept = names.iter().map(find).collect::<Result<Vec<_>, _>>()?;
     kept.sort_unstable();
     kept.dedup();

@@ -89,14 +89,19 @@ impl Permutations {
 }
 
 impl Summary {
-    pub fn new(procedure: &Procedure, results: &Results, samples: &Samples) -> Self {
+    /// `cautions` are what is known of the data that could make the estimate mislead, a sentence each.
+    pub fn new(procedure: &Procedure, results: &Results, samples: &Samples, cautions: Vec<String>) -> Self {
         let (dataset, measure) = (procedure.dataset(), procedure.selector().fitness.error);
         let (runs, of_all) = (&results.estimate[0], &results.estimate[1]);
         let positions: Vec<usize> = runs[0].answer().selected.iter().map(|&feature| feature as usize).collect();
         let (features, runners_up) = features(procedure, runs, &positions, samples);
-        let subsets = estimate::folds(runs).map(|fold| fold.selected.iter().map(|&feature| feature as usize));
+        // Kept features are in every subset, which says nothing of the selector.
+        let among_free =
+            |&feature: &u32| Some(feature as usize - dataset.keep.binary_search(&(feature as usize)).err()?);
+        let subsets = estimate::folds(runs).map(|fold| fold.selected.iter().filter_map(among_free));
 
-        let estimate_of = |runs: &Vec<RunResult>| Estimate::of(runs, &dataset.class_counts);
+        let evidence = estimate::independent_rows(samples.targets());
+        let estimate_of = |runs: &Vec<RunResult>| Estimate::of(runs, &evidence);
         let (estimate, all_features, gain) = (estimate_of(runs), estimate_of(of_all), Gain::of(runs, of_all, measure));
         let permutations =
             results.permutations.first().map(|runs| Permutations::of(runs, estimate.by(measure).0, measure));
@@ -112,8 +117,15 @@ impl Summary {
             majority_accuracy: confusion.majority_rate(),
             chance_balanced_accuracy: chance,
             measure,
-            stability: stability(subsets, dataset.features()).ok().map(|stability| stability.index),
-            better_than_chance: verdict::beats_chance(&estimate, chance, permutations.as_ref()),
+            stability: stability(subsets, dataset.features() - dataset.keep.len())
+                .ok()
+                .map(|stability| stability.index),
+            better_than_chance: verdict::beats_chance(
+                &estimate,
+                confusion.majority_rate(),
+                chance,
+                permutations.as_ref(),
+            ),
             better_than_all_features: gain.interval[0] > 0.0,
             p_value: permutations.as_ref().map(Permutations::p_value),
             verdict: Vec::new(),
@@ -133,6 +145,7 @@ impl Summary {
             positions,
         };
         summary.verdict = verdict::sentences(&summary, procedure.selector().settings.reconstructed());
+        summary.verdict.extend(cautions.iter().map(|caution| format!("Caution: {caution}")));
         summary
     }
 

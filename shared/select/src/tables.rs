@@ -3,7 +3,7 @@
 use std::fmt;
 
 use swarmsift_report::table::{Cell, Table};
-use swarmsift_report::text::{count, fixed, printable, whole};
+use swarmsift_report::text::{count, fixed, printable, whole, wrap};
 
 use crate::summary::{Feature, MOST_LISTED};
 use crate::verdict::{percent, span};
@@ -17,7 +17,7 @@ pub fn terminal(table: &Table) -> String {
 }
 
 pub fn wrapped(text: &str) -> String {
-    textwrap::fill(&printable(text), usize::from(WIDTH))
+    wrap("", &printable(text), WIDTH.into())
 }
 
 fn share(value: impl Into<Option<f64>>) -> Cell {
@@ -93,8 +93,8 @@ impl Summary {
         });
         let (repeats, folds) = (count(self.repeats, "repeat"), self.folds);
         let method = format!(
-            "From {repeats} of {folds}-fold cross-validation. Each fold was classified after scaling, selection and \
-             the choice of size had been done again without it."
+            "From {repeats} of {folds}-fold cross-validation. Each fold was classified after scaling and the \
+             whole selection had been done again without it."
         );
         table.note(method).finish()
     }

@@ -18,11 +18,11 @@ pub fn span([low, high]: [f64; 2]) -> String {
     format!("{} to {}", fixed(100.0 * low, 1), percent(high))
 }
 
-/// Goes by balanced accuracy, which no way of guessing can raise. Shuffled labels have a veto, if there were
-/// enough shuffles for any result to pass.
-pub fn beats_chance(estimate: &Estimate, chance: f64, permutations: Option<&Permutations>) -> bool {
+/// Either accuracy must beat the most that guessing can get by it; one stray label is enough to blur the balanced one.
+/// Shuffled labels have a veto, if there were enough shuffles for any result to pass.
+pub fn beats_chance(estimate: &Estimate, majority: f64, chance: f64, permutations: Option<&Permutations>) -> bool {
     let is_vetoed = permutations.is_some_and(|shuffles| can_pass(shuffles) && shuffles.p_value() > ALPHA);
-    estimate.balanced_interval[0] > chance && !is_vetoed
+    (estimate.balanced_interval[0] > chance || estimate.interval[0] > majority) && !is_vetoed
 }
 
 fn can_pass(permutations: &Permutations) -> bool {

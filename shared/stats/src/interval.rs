@@ -1,9 +1,12 @@
-//! Confidence intervals for the mean of scores, or of paired differences, over resampled splits.
+//! Confidence intervals: for the mean of scores or of paired differences over resampled splits, and for a share.
 
 use serde::Serialize;
 
 use crate::distribution::{critical_value, t_two_tails};
 use crate::{Summary, Undefined, settle};
+
+/// The 97.5th percentile of the standard normal distribution.
+pub(crate) const Z_95: f64 = 1.959963984540054;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Interval {
@@ -12,7 +15,7 @@ pub struct Interval {
 }
 
 impl Interval {
-    pub(crate) fn around(centre: f64, radius: f64) -> Self {
+    pub fn around(centre: f64, radius: f64) -> Self {
         Self { low: centre - radius, high: centre + radius }
     }
 
@@ -54,4 +57,23 @@ pub fn estimate_mean(values: &[f64], test_to_train: f64, level: f64) -> Result<M
         t,
         p: t.map(|t| t_two_tails(t, count - 1)).or((settle(mean) == 0.0).then_some(1.0)),
     })
+}
+
+/// Wilson's 95% interval for a share of independent rows.
+pub fn wilson(share: f64, rows: f64) -> [f64; 2] {
+    let pull = Z_95 * Z_95 / rows;
+    let (centre, radius) = (share + pull / 2.0, (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt());
+    [((centre - radius) / (1.0 + pull)).clamp(0.0, share), ((centre + radius) / (1.0 + pull)).clamp(share, 1.0)]
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn wilsons_interval_is_scipys() {
+        // binomtest(k, n).proportion_ci(method="wilson")
+        for (share, rows, expected) in [(1.0, 72.0, [0.949349, 1.0]), (0.8, 100.0, [0.711171, 0.866633])] {
+            let found = super::wilson(share, rows);
+            assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-6), "{found:?}");
+        }
+    }
 }

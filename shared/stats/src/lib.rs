@@ -19,12 +19,12 @@ pub use comparison::{Comparison, Magnitude, Method, Record, Test, Verdict, compa
 pub use confusion::Confusion;
 pub use friedman::{Friedman, cliques, critical_difference, friedman, mean_ranks, nemenyi_q};
 pub use hypervolume::hypervolume;
-pub use interval::{Interval, MeanEstimate, estimate_mean};
+pub use interval::{Interval, MeanEstimate, estimate_mean, wilson};
 pub use rank::{Better, settle};
 pub use rank_sum::{RankSum, rank_sum};
 pub use signed_rank::{SignedRank, pairs_needed, signed_rank};
 pub use stability::{Stability, stability};
-pub use summary::{Summary, quantile};
+pub use summary::Summary;
 
 /// The significance level: a difference counts when its adjusted p-value is at most this.
 pub const ALPHA: f64 = 0.05;

@@ -2,10 +2,8 @@
 
 use serde::Serialize;
 
+use crate::interval::Z_95;
 use crate::{Interval, Undefined};
-
-/// The 97.5th percentile of the standard normal distribution.
-const Z_95: f64 = 1.959963984540054;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Stability {

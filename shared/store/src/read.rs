@@ -23,7 +23,8 @@ pub struct Store {
 impl Store {
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         within(folder, || {
-            if !folder.join(FILE_NAME).is_file() {
+            // Connecting to an empty file would set it up, and that is for its writer to do.
+            if !folder.join(FILE_NAME).metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
                 return Err(Cause::Missing);
             }
             Ok(Self { folder: folder.to_owned(), connection: connect(folder)? })
@@ -70,16 +71,25 @@ impl Store {
         })
     }
 
-    /// The seeds of a cell's finished runs. Like the other lists by seed, it may hold seeds of other studies.
-    pub fn finished_seeds(&self, cell: Digest) -> Result<Vec<u64>, StoreError> {
-        self.seeds_finished_after(cell, 0)
-    }
-
-    /// Those that were stored since [`Self::last_serial`] was `serial`.
-    pub fn seeds_finished_after(&self, cell: Digest, serial: u64) -> Result<Vec<u64>, StoreError> {
-        let sql = "SELECT seed, 0 FROM runs WHERE cell = ? AND rowid > ?";
-        let seeds = self.by_seed::<u8>(sql, params![cell.0, serial as i64])?;
-        Ok(seeds.into_iter().map(|(seed, _)| seed).collect())
+    /// A page of the runs of a cell that were stored since [`Self::last_serial`] was `serial`, by seed from `first_seed`
+    /// on. It is empty past the last. Like the other lists by seed, it may hold seeds of other studies.
+    pub fn runs_after(&self, cell: Digest, serial: u64, first_seed: u64) -> Result<Vec<(u64, EncodedRun)>, StoreError> {
+        const PAGE_BYTES: usize = 1 << 20;
+        let Ok(first_seed) = i64::try_from(first_seed) else { return Ok(Vec::new()) };
+        within(&self.folder, || {
+            let sql = "SELECT seed, result, detail FROM runs WHERE cell = ? AND seed >= ? AND +rowid > ? ORDER BY seed";
+            let mut query = self.connection.prepare_cached(sql)?;
+            let (mut rows, mut page, mut bytes) =
+                (query.query(params![cell.0, first_seed, serial as i64])?, Vec::new(), 0);
+            while bytes < PAGE_BYTES
+                && let Some(row) = rows.next()?
+            {
+                let run = EncodedRun { result: row.get(1)?, detail: row.get(2)? };
+                bytes += run.result.len() + run.detail.len();
+                page.push((row.get::<_, i64>(0)? as u64, run));
+            }
+            Ok(page)
+        })
     }
 
     /// A cell's finished runs by seed.
@@ -96,16 +106,11 @@ impl Store {
     }
 
     pub fn detail(&self, run: RunKey) -> Result<Option<RunDetail>, StoreError> {
-        let encoded = self.encoded_run(run)?;
-        within(&self.folder, || Ok(encoded.map(|encoded| rmp_serde::from_slice(&encoded.detail)).transpose()?))
-    }
-
-    pub fn encoded_run(&self, run: RunKey) -> Result<Option<EncodedRun>, StoreError> {
         within(&self.folder, || {
-            let mut query =
-                self.connection.prepare_cached("SELECT result, detail FROM runs WHERE cell = ? AND seed = ?")?;
-            let read = |row: &rusqlite::Row| Ok(EncodedRun { result: row.get(0)?, detail: row.get(1)? });
-            Ok(query.query_row(params![run.cell.0, run.seed as i64], read).optional()?)
+            let mut query = self.connection.prepare_cached("SELECT detail FROM runs WHERE cell = ? AND seed = ?")?;
+            let bytes: Option<Vec<u8>> =
+                query.query_row(params![run.cell.0, run.seed as i64], |row| row.get(0)).optional()?;
+            Ok(bytes.map(|bytes| rmp_serde::from_slice(&bytes)).transpose()?)
         })
     }
 
@@ -120,7 +125,8 @@ impl Store {
         let runs: Vec<RunId> = plan.runs().collect();
         for of_cell in runs.chunks(plan.seeds.len()) {
             let cell = plan.key(of_cell[0]).cell;
-            let finished: HashSet<u64> = self.finished_seeds(cell)?.into_iter().collect();
+            let finished = self.by_seed::<u8>("SELECT seed, 0 FROM runs WHERE cell = ?", [cell.0])?;
+            let finished: HashSet<u64> = finished.into_iter().map(|(seed, _)| seed).collect();
             let failed: HashSet<u64> = self.failures(cell)?.into_iter().map(|(seed, _)| seed).collect();
             let left = of_cell.iter().zip(&plan.seeds).filter(|(_, seed)| !finished.contains(seed));
             unfinished.extend(left.map(|(&run, seed)| (run, failed.contains(seed))));

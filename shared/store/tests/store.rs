@@ -11,6 +11,10 @@ fn finished(byte: u8) -> Change {
     Change::Finished(EncodedRun { result: vec![byte], detail: vec![] })
 }
 
+fn seeds_after(store: &Store, serial: u64, first_seed: u64) -> Vec<u64> {
+    store.runs_after(key(0).cell, serial, first_seed).unwrap().into_iter().map(|(seed, _)| seed).collect()
+}
+
 fn tamper(folder: &TempDir, sql: &str) {
     rusqlite::Connection::open(folder.path().join(FILE_NAME)).unwrap().execute_batch(sql).unwrap();
 }
@@ -29,7 +33,7 @@ fn a_result_ends_a_runs_checkpoint_and_failure_and_is_never_replaced() {
     assert_eq!(reader.failures(cell).unwrap(), [(1, "why".to_owned())]);
 
     writer.commit([(&key(0), &finished(1)), (&key(1), &finished(2)), (&key(0), &finished(3))]).unwrap();
-    assert_eq!(reader.encoded_run(key(0)).unwrap().unwrap().result, [1]);
+    assert_eq!(reader.runs_after(cell, 0, 0).unwrap()[0].1.result, [1]);
     assert!(reader.checkpoints(cell, "one").unwrap().is_empty() && reader.failures(cell).unwrap().is_empty());
 }
 
@@ -40,11 +44,20 @@ fn runs_stored_after_a_serial_are_found_even_once_the_last_ones_are_deleted() {
     assert_eq!(writer.last_serial().unwrap(), 0);
     writer.commit([(&key(5), &finished(1)), (&key(6), &finished(1))]).unwrap();
     let serial = writer.last_serial().unwrap();
-    assert_eq!(writer.seeds_finished_after(key(0).cell, serial).unwrap(), [0; 0]);
+    assert_eq!(seeds_after(&writer, serial, 0), [0; 0]);
 
     writer.forget([key(6)]).unwrap();
     writer.commit([(&key(0), &finished(1)), (&key(5), &finished(2))]).unwrap();
-    assert_eq!(writer.seeds_finished_after(key(0).cell, serial).unwrap(), [0]);
+    assert_eq!(seeds_after(&writer, serial, 0), [0]);
+}
+
+#[test]
+fn large_runs_come_in_pages() {
+    let folder = TempDir::new().unwrap();
+    let mut writer = Writer::open(folder.path()).unwrap();
+    let large = Change::Finished(EncodedRun { result: vec![], detail: vec![0; 600_000] });
+    writer.commit([9, 2, 4].map(key).iter().map(|key| (key, &large))).unwrap();
+    assert_eq!([0, 5, 10, u64::MAX].map(|first| seeds_after(&writer, 0, first)), [vec![2, 4], vec![9], vec![], vec![]]);
 }
 
 #[test]

@@ -36,6 +36,9 @@ pub struct DatasetEntry {
     pub keep: Vec<usize>,
     /// Whom to cite for the data, where that is known.
     pub credit: Option<String>,
+    /// How its file was read: the label, the groups, what was left out and any transform.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reading: Option<String>,
 }
 
 impl DatasetEntry {
@@ -53,6 +56,7 @@ impl DatasetEntry {
             max_features: None,
             keep: Vec::new(),
             credit: None,
+            reading: None,
         }
     }
 
@@ -69,12 +73,18 @@ pub struct Contender {
     pub fitness: Fitness,
 }
 
-/// The positions of the contenders that `label` means: the one with that label, or else every setting of that sweep.
+/// The positions of the contenders that `label` means: the one with that label, or else every setting of the sweep with
+/// that name, or else every one with a swept value such as `alpha=0.99`.
 pub fn labelled(contenders: &[Contender], label: &str) -> Vec<usize> {
-    let having = |test: &dyn Fn(&str) -> bool| (0..contenders.len()).filter(|&i| test(&contenders[i].label)).collect();
-    let exact: Vec<usize> = having(&|own| own == label);
-    let swept = format!("{label} ");
-    if exact.is_empty() { having(&|own| own.starts_with(&swept)) } else { exact }
+    let is_swept = |own: &str| {
+        let values = own.strip_prefix(label).and_then(|rest| rest.strip_prefix(' '));
+        values.and_then(|values| values.split(' ').next()).is_some_and(|first| first.contains('='))
+    };
+    let has_value = |own: &str| label.contains('=') && own.split(' ').any(|value| value == label);
+    let tests: [&dyn Fn(&str) -> bool; 3] = [&|own| own == label, &is_swept, &has_value];
+    let passing =
+        |test: &dyn Fn(&str) -> bool| Vec::from_iter((0..contenders.len()).filter(|&i| test(&contenders[i].label)));
+    tests.into_iter().map(passing).find(|found| !found.is_empty()).unwrap_or_default()
 }
 
 /// What a study asks for.
@@ -319,5 +329,21 @@ impl FromStr for StudyId {
 
     fn from_str(hex: &str) -> Result<Self, Self::Err> {
         u64::from_str_radix(hex, 16).map(Self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_means_one_contender_a_sweep_or_all_with_a_swept_value() {
+        let contenders = ["gwo alpha=0.5", "gwo alpha=0.55", "gwo tuned", "de alpha=0.5"].map(|label| Contender {
+            label: label.to_owned(),
+            settings: Settings::new("gwo"),
+            fitness: Fitness::default(),
+        });
+        let meant = ["gwo tuned", "gwo", "alpha=0.5", "tuned"].map(|label| labelled(&contenders, label));
+        assert_eq!(meant, [vec![2], vec![0, 1], vec![0, 3], vec![]]);
     }
 }

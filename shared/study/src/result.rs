@@ -43,7 +43,7 @@ impl RunResult {
 pub struct FrontMember {
     pub selected: Vec<u32>,
     pub score: Score,
-    /// The share of test rows misclassified, where the search has any.
+    /// The error on the test rows, where the search has any. It is balanced if the score's is.
     pub test_error: Option<f64>,
 }
 

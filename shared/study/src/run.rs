@@ -11,7 +11,8 @@ use swarmsift_search::{Budget, Outcome, Problem, Search, SearchError, Settings};
 use swarmsift_stats::Confusion;
 
 use crate::{
-    Finished, Fitness, FrontMember, Protocol, RunDetail, RunResult, SearchResult, Stage, StageSpec, Stages, Validation,
+    ErrorMeasure, Finished, Fitness, FrontMember, Protocol, RunDetail, RunResult, SearchResult, Stage, StageSpec,
+    Stages, Validation,
 };
 
 /// All that a run's result depends on.
@@ -123,19 +124,21 @@ impl Run {
                 None => stages.get(self.stage_spec(), &self.samples)?,
             };
             let (spec, features) = (&self.spec, self.samples.features());
-            let problem =
-                Problem { features, keep: &spec.keep, training: &|| stage.training().clone(), groups: stage.groups() };
             let mut search = match self.search.take() {
                 Some(search) => search,
-                None => Search::start(&spec.settings, spec.budget, &problem, spec.seed, stage.spec().index as u32)?,
+                None => {
+                    let training = || stage.training().clone();
+                    let problem = Problem { features, keep: &spec.keep, training: &training, groups: stage.groups() };
+                    Search::start(&spec.settings, spec.budget, &problem, spec.seed, stage.spec().index as u32)?
+                }
             };
             if let Some((batch, errors)) = scored.take() {
                 let score = |(mask, errors): (&Mask, &Vec<u32>)| {
                     spec.fitness.score(errors, stage.queries(), mask.size(), features)
                 };
-                search.tell(&problem, &batch.masks.iter().zip(errors).map(score).collect::<Vec<_>>())?;
+                search.tell(&batch.masks.iter().zip(errors).map(score).collect::<Vec<_>>())?;
             }
-            let step = match search.ask(&problem)?.map(<[Mask]>::to_vec) {
+            let step = match search.ask()?.map(<[Mask]>::to_vec) {
                 Some(masks) => {
                     self.search = Some(search);
                     Some(Step::Score(Batch { stage, masks }))
@@ -143,7 +146,10 @@ impl Run {
                 None => self.conclude(&stage, search.finish()),
             };
             self.progress.time += std::mem::replace(&mut clock, Instant::now()).elapsed();
-            if let Some(step) = step {
+            if let Some(mut step) = step {
+                if let Step::Finished(finished) = &mut step {
+                    finished.result.seconds = self.progress.time.as_secs_f64();
+                }
                 return Ok(step);
             }
         }
@@ -181,7 +187,10 @@ impl Run {
         let member = |(mask, score)| FrontMember {
             selected: positions(&mask),
             score,
-            test_error: stage.test(&mask).map(|confusion| 1.0 - confusion.accuracy()),
+            test_error: stage.test(&mask).map(|confusion| match self.spec.fitness.error {
+                ErrorMeasure::Plain => 1.0 - confusion.accuracy(),
+                ErrorMeasure::Balanced => 1.0 - confusion.balanced_accuracy(),
+            }),
         };
         let Progress { searches, confusion, time } = &self.progress;
         Some(Step::Finished(Box::new(Finished {

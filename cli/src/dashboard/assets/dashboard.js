@@ -1,8 +1,11 @@
 // Keeps each [data-live] region equal to the HTML that the server makes for it.
 
 const REFRESH_MS = 1000;
+// A stalled tunnel gives no error. Only results may take longer than this, when a large study is first read.
+const PATIENCE_MS = 10000;
 
 const notice = document.getElementById("trouble");
+const results = document.querySelector("[data-live='live/results']");
 const regions = [...document.querySelectorAll("[data-live]")].map((element) => ({ element }));
 
 // Changes only what differs, so that scrolling, focus, selected text and open <details> stay as they are.
@@ -39,7 +42,8 @@ async function refresh(region) {
   const request = (region.request = new AbortController());
   try {
     const headers = tag ? { "If-None-Match": tag } : {};
-    const response = await ask(element.dataset.live + location.search, { headers, signal: request.signal });
+    const signal = AbortSignal.any([request.signal, ...(element === results ? [] : [AbortSignal.timeout(PATIENCE_MS)])]);
+    const response = await ask(element.dataset.live + location.search, { headers, signal });
     if (response.ok) {
       const template = document.createElement("template");
       template.innerHTML = await response.text();
@@ -52,6 +56,9 @@ async function refresh(region) {
     if (request.signal.aborted) return;
     region.trouble = error.message;
   }
+  // The heading is quicker to follow a new study than the results are.
+  const studyOf = (id) => document.getElementById(id)?.dataset.study;
+  results.hidden = studyOf("outcome") !== studyOf("chosen");
   const trouble = regions.find((region) => region.trouble)?.trouble ?? "";
   if (notice.textContent !== trouble) notice.textContent = trouble;
   notice.hidden = !trouble;
@@ -70,7 +77,7 @@ function refreshAll() {
 }
 
 async function showLocation() {
-  document.querySelector("[data-live='live/results']").setAttribute("aria-busy", "true");
+  results.setAttribute("aria-busy", "true");
   await refreshAll();
   document.getElementById(location.hash.slice(1))?.scrollIntoView({ block: "nearest" });
 }

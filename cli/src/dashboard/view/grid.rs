@@ -7,7 +7,7 @@ use swarmsift_store::StoredStudy;
 
 use super::number;
 use super::results::dataset_link;
-use crate::output::plain;
+use crate::output::printable;
 
 const MOST_CELLS: usize = 4000;
 const MOST_ALGORITHMS_ACROSS: usize = 12;
@@ -54,7 +54,7 @@ pub fn grid(study: &StoredStudy, summary: &Summary) -> Markup {
 }
 
 pub fn name(row: &Row) -> String {
-    plain(&row.algorithm) + if row.reconstructed { "†" } else { "" }
+    printable(&row.algorithm) + if row.reconstructed { "†" } else { "" }
 }
 
 /// In percent and rounded as it is shown, so that what looks level is level.

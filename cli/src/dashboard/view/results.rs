@@ -4,6 +4,7 @@ use std::iter::repeat;
 
 use maud::{Markup, html};
 use swarmsift_report::figure::Figure;
+use swarmsift_report::page::show_figure;
 use swarmsift_report::table::{Cell, Table};
 use swarmsift_report::text::list;
 use swarmsift_report::{Searches, Summary, excerpt};
@@ -11,7 +12,7 @@ use swarmsift_store::StoredStudy;
 
 use super::grid::{grid, name};
 use super::number;
-use crate::output::{count, plain};
+use crate::output::{count, printable};
 
 const MOST_ROWS: usize = 200;
 
@@ -19,7 +20,7 @@ pub fn across_datasets(study: &StoredStudy, summary: &Summary) -> Markup {
     let plan = &study.plan;
     let scope = [(plan.datasets.len(), "dataset"), (plan.algorithms.len(), "algorithm"), (plan.seeds.len(), "seed")];
     html! {
-        section #outcome {
+        section #outcome data-study=(study.id) {
             p.byline {
                 span.badge.warning[!summary.protocol.is_held_out()] { (summary.estimate) }
                 (scope.map(|(number, noun)| count(number, noun)).join(" × "))
@@ -58,7 +59,7 @@ pub fn dataset(study: &StoredStudy, summary: &Summary, dataset: usize, searches:
     let datasets = study.plan.datasets.len();
     html! {
         section #dataset {
-            h2 { "Searches on " (plain(&study.plan.datasets[dataset].name)) }
+            h2 { "Searches on " (printable(&study.plan.datasets[dataset].name)) }
             @if datasets > 1 { nav.datasets { @for other in 0..datasets { (dataset_link(study, other, other == dataset)) } } }
             @if finished == 0 {
                 p.empty { "No run has finished on this dataset." }
@@ -81,7 +82,7 @@ pub fn dataset(study: &StoredStudy, summary: &Summary, dataset: usize, searches:
 }
 
 pub fn dataset_link(study: &StoredStudy, dataset: usize, is_current: bool) -> Markup {
-    let name = plain(&study.plan.datasets[dataset].name);
+    let name = printable(&study.plan.datasets[dataset].name);
     html! {
         a href={ "?study=" (study.id) "&dataset=" (dataset) "#dataset" } data-view title=(name)
             aria-current=[is_current.then_some("true")] { (name) }
@@ -93,14 +94,5 @@ fn captioned(table: &Table) -> Markup {
 }
 
 fn plots(figures: &[Figure]) -> Markup {
-    html! {
-        div.plots {
-            @for Figure { title, caption, drawing, .. } in figures {
-                figure.plot.wide[drawing.is_wide()] {
-                    (drawing.svg(title))
-                    figcaption { b { (plain(title)) "." } " " (plain(caption)) }
-                }
-            }
-        }
-    }
+    html! { div.plots { @for figure in figures { (show_figure(figure)) } } }
 }

@@ -5,9 +5,9 @@ use swarmsift_report::PAGE;
 use swarmsift_study::status::{StudyState, StudyStatus};
 
 use super::number;
-use super::workers::strength;
 use crate::dashboard::{Snapshot, Source};
-use crate::output::{duration, plain};
+use crate::output::strength;
+use crate::output::{duration, printable};
 
 pub(in crate::dashboard) struct Scene<'a> {
     pub source: &'a Source,
@@ -25,13 +25,13 @@ impl Scene<'_> {
             header.masthead {
                 a.brand href="./" data-view { img src="icon.svg" alt=""; "swarmsift" }
                 @match self.source {
-                    Source::Folder(folder) => span.source { "Results folder " code { (plain(&folder.to_string_lossy())) } },
+                    Source::Folder(folder) => span.source { "Results folder " code { (printable(&folder.to_string_lossy())) } },
                     Source::Cluster(_) if trouble.is_some() => span.badge.warning { "No coordinator" },
                     Source::Cluster(_) => a.badge.warning[status.workers.is_empty()] href="#workers" { (strength(&status.workers)) },
                 }
             }
             div #alerts role="status" {
-                @if let Some((headline, detail)) = self.alert() { p.alert { b { (headline) } " " (plain(&detail)) } }
+                @if let Some((headline, detail)) = self.alert() { p.alert { b { (headline) } " " (printable(&detail)) } }
             }
             section #studies .stale[trouble.is_some()] {
                 @if !studies.is_empty() {
@@ -54,7 +54,7 @@ impl Scene<'_> {
 
     /// The gravest thing that keeps studies from going on.
     fn alert(&self) -> Option<(&'static str, String)> {
-        let Snapshot { status, trouble, quiet_for } = self.snapshot;
+        let Snapshot { status, trouble, quiet_for, .. } = self.snapshot;
         let is_unfinished = status.studies.iter().any(|study| study.state == StudyState::Running);
         if let Some(trouble) = trouble {
             let headline =
@@ -89,7 +89,7 @@ impl Scene<'_> {
         html! {
             li data-state=(state) {
                 a href={ "?study=" (study.id) } data-view aria-current=[is_chosen.then_some("true")] {
-                    span.name { b { (plain(&study.name)) } @if self.is_cluster() { " " span.owner { (plain(&study.owner)) } } }
+                    span.name { b { (printable(&study.name)) } @if self.is_cluster() { " " span.owner { (printable(&study.owner)) } } }
                     span.state { (state) }
                     progress value=(study.finished + study.failed) max=(study.runs) {}
                     span.runs {
@@ -107,11 +107,12 @@ impl Scene<'_> {
     }
 
     fn heading(&self, study: &StudyStatus) -> Markup {
-        let (name, base) = (plain(&study.name), format!("studies/{}", study.id));
+        let (name, base) = (printable(&study.name), format!("studies/{}", study.id));
         let is_foreign = study.owner != self.owner;
-        let whose = if is_foreign { format!(" It was submitted by {}.", plain(&study.owner)) } else { String::new() };
+        let whose =
+            if is_foreign { format!(" It was submitted by {}.", printable(&study.owner)) } else { String::new() };
         html! {
-            header #chosen {
+            header #chosen data-study=(study.id) {
                 h1 { (name) " " code.note { (study.id) } }
                 p.actions {
                     a.button #report href={ (base) "/report/" (PAGE) } target="_blank" { "Open report" }

@@ -4,27 +4,7 @@ use swarmsift_report::text::whole;
 use swarmsift_study::status::WorkerStatus;
 
 use crate::dashboard::Snapshot;
-use crate::output::count;
-
-/// Workers report once a second.
-const SILENT_AFTER_SECONDS: f64 = 5.0;
-
-fn is_silent(worker: &WorkerStatus) -> bool {
-    worker.seconds_since_heard >= SILENT_AFTER_SECONDS
-}
-
-/// "3 workers, 48 threads".
-pub fn strength(workers: &[WorkerStatus]) -> String {
-    let threads = workers.iter().map(|worker| worker.info.threads).sum();
-    let silent = match workers.iter().filter(|worker| is_silent(worker)).count() {
-        0 => String::new(),
-        silent => format!(" ({silent} silent)"),
-    };
-    match workers.len() {
-        0 => "No worker".to_owned(),
-        all => format!("{}{silent}, {}", count(all, "worker"), count(threads, "thread")),
-    }
-}
+use crate::output::{is_silent, strength};
 
 pub(in crate::dashboard) fn workers(snapshot: &Snapshot) -> Markup {
     let mut workers: Vec<&WorkerStatus> = snapshot.status.workers.iter().collect();

@@ -95,6 +95,7 @@ fn interpret(mut table: Table, options: &ReadOptions, unmatched: Unmatched) -> R
         unmatched,
         transform: options.transform,
         notes: Vec::new(),
+        unnamed_columns: table.unnamed_columns(),
         row_places: RowPlaces::of(&table),
     };
 

@@ -13,6 +13,7 @@ use super::{join, select};
 use crate::cell::Cell;
 use crate::error::{Result, count, quote, refuse};
 use crate::options::{ColumnRef, LetterCase, ReadOptions, Transform};
+use crate::precedent::Precedent;
 use crate::reading::RowNames;
 use crate::table::{Designation, Table};
 
@@ -37,8 +38,15 @@ impl NewRows {
     }
 }
 
-pub(crate) fn read(path: &Path, options: &ReadOptions, wanted: &[Column], label: &str) -> Result<NewRows> {
-    let mut options = options.clone();
+pub(crate) fn read(
+    path: &Path,
+    options: &ReadOptions,
+    wanted: &[Column],
+    label: &str,
+    precedent: &Precedent,
+) -> Result<NewRows> {
+    let names_other_label = options.label.as_ref().is_some_and(|asked| asked.to_string() != label);
+    let mut options = precedent.added_to(options);
     // A model with real names can only be matched to a header, which a row or two might not reveal.
     if wanted.iter().any(|column| number_in(&column.name, "col").is_none()) {
         options.header.get_or_insert(true);
@@ -50,11 +58,15 @@ pub(crate) fn read(path: &Path, options: &ReadOptions, wanted: &[Column], label:
     join::labels_from_other_files(&mut table, path, &mut options)?;
     let sources = find_features(&table, wanted)?;
     check_places(&table, &options, &sources, label)?;
+    check_width(&table, &sources, label, precedent)?;
     let mut is_feature = vec![false; table.width()];
     sources.iter().flatten().for_each(|&column| is_feature[column] = true);
 
     let designated = if let Designation::Column(column, _) = table.label { Some(column) } else { None };
-    let asked = options.label.as_ref().and_then(|asked| select::one(&table, asked, "label").ok());
+    let asked = match options.label.as_ref().map(|asked| select::one(&table, asked, "label")) {
+        Some(Err(problem)) if names_other_label && designated.is_none() => return Err(problem),
+        asked => asked.and_then(Result::ok),
+    };
     let label =
         [asked, designated, select::by_name(&table, label)].into_iter().flatten().find(|&column| !is_feature[column]);
     let text_of = |row, column| table.text(row, column).into_owned();
@@ -73,6 +85,9 @@ pub(crate) fn read(path: &Path, options: &ReadOptions, wanted: &[Column], label:
     }
     numeric.sort_unstable();
     numeric.dedup();
+    if options.transform == Some(Transform::LogCpm) {
+        check_counts(&mut table, numeric.len(), precedent)?;
+    }
     super::make_numeric(&mut table, &numeric, &options)?;
 
     let mut values = Array2::zeros((table.rows(), wanted.len()));
@@ -105,6 +120,34 @@ fn check_places(table: &Table, options: &ReadOptions, sources: &[Option<usize>],
              keep that column, even if it is empty, and confirm it with --label {label}"
         );
     }
+    Ok(())
+}
+
+/// The one column that a file without names may lack is a label at the end, and only if no other could be meant.
+fn check_width(table: &Table, sources: &[Option<usize>], label: &str, precedent: &Precedent) -> Result<()> {
+    let goes_by_place = !table.sparse && sources.iter().flatten().any(|&column| !table.headings[column].named);
+    let Some(expected) = precedent.unnamed_columns.filter(|_| goes_by_place) else { return Ok(()) };
+    let found = table.unnamed_columns();
+    let had_spare_columns = precedent.ignore.iter().any(|name| number_in(name, "col").is_some());
+    let lacks_only_label = found + 1 == expected && number_in(label, "col") == Some(found) && !had_spare_columns;
+    if found != expected && !lacks_only_label {
+        refuse!(
+            "with no names, columns are matched by place, but this file has {found} where the model's had {expected}; \
+             give it the same columns, even if some are empty, or pass --transpose if its samples are in columns"
+        );
+    }
+    Ok(())
+}
+
+/// A sample's total must be over about the same genes as in training.
+fn check_counts(table: &mut Table, found: usize, precedent: &Precedent) -> Result<()> {
+    let Some(expected) = precedent.numeric_features.filter(|&expected| expected != found) else { return Ok(()) };
+    let totals =
+        format!("counts per million were of {} in training, and this file has {found}", count(expected, "gene"));
+    if found * 10 < expected * 9 {
+        refuse!("{totals}; give the counts of all genes, not only those that were selected");
+    }
+    table.notes.push(format!("The {totals}."));
     Ok(())
 }
 

@@ -138,6 +138,5 @@ fn a_study_file_has_the_options_of_the_command_line() {
         "--label kind --ignore a --missing -999 --missing - --sample-sheet s.csv --transform log-cpm --header true",
     );
     assert_eq!(serde_json::from_value::<ReadOptions>(study).unwrap(), typed);
-    assert_eq!(serde_json::from_value::<ReadOptions>(json!(typed)).unwrap(), typed);
     assert!(serde_json::from_value::<ReadOptions>(json!({"lable": 1})).is_err());
 }

@@ -143,3 +143,10 @@ fn a_quote_may_follow_spaces() {
     let loaded = load(table("a, city, class", 8, |row| format!("0.{row},  \"{}\", {}", cities[row % 2], row / 4)), "");
     assert_eq!(levels(&loaded, 1), ["Paris, FR", "Rome, \"IT\","]);
 }
+
+#[test]
+fn names_with_an_e_among_their_digits_keep_their_spelling_and_such_numbers_their_value() {
+    let genes = "gene,s1,s2,s3,s4\n2310009E13,1e3,2,3,4\nTP53,5,6,7,8\nBRCA1,1,3,5,8\nclass,a,b,a,b\n";
+    let loaded = load(genes, "--transpose --label class");
+    assert_eq!((names(&loaded)[0], rows(&loaded)[0][0]), ("2310009E13", 1000.0));
+}

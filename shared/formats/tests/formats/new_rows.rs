@@ -1,4 +1,4 @@
-use swarmsift_formats::{NewRows, ReadError, RowNames, read_new_rows};
+use swarmsift_formats::{NewRows, Precedent, ReadError, RowNames, read_new_rows};
 
 use crate::support::*;
 
@@ -12,6 +12,7 @@ fn new_rows(training: &str, features: usize, text: &str, arguments: &str) -> Res
         &options(arguments),
         &model.dataset.columns()[..features],
         &model.reading.label,
+        &Precedent::of(&model, &options(arguments)),
     )
 }
 
@@ -62,4 +63,18 @@ fn counts_per_million_are_of_all_genes_not_only_the_wanted() {
     for text in ["a,b,c,age,class\n2,5,9,60,1\n", "c,b,a\n9,5,2\n"] {
         assert_eq!(new_rows(training, 1, text, arguments).unwrap().values[[0, 0]], expected);
     }
+}
+
+#[test]
+fn counts_of_the_selected_genes_alone_are_refused() {
+    let error = new_rows("a,b,c,class\n1,3,4,0\n2,5,9,1\n", 1, "a\n2\n", "--transform log-cpm").unwrap_err();
+    assert_says(&error.to_string(), &["3 genes in training", "all genes"]);
+}
+
+#[test]
+fn a_file_without_names_needs_the_same_columns() {
+    let refusal = |training: &str, text, arguments| new_rows(training, 1, text, arguments).unwrap_err().to_string();
+    assert_says(&refusal(&body(), "1,2,3,4,5,6\n1,2,3,4,5,7\n", ""), &["has 6 where the model's had 5"]);
+    // Either the first column or the last has gone.
+    assert_says(&refusal("7,1.5,2.5,0\n8,4.5,5.5,1\n", "1.5,2.5,0\n4.5,5.5,1\n", "--ignore 0"), &["has 3 where"]);
 }

@@ -8,14 +8,14 @@ use super::grid::Margin;
 use super::{Measure, ROWS_AT_ONCE, levels};
 use crate::lanes::Lanes;
 use crate::scratch::Scratch;
-use crate::table::{Column, Table};
+use crate::table::{Feature, Profile, Table};
 
 /// For each column, whether its differences are capped at 1. It is empty if none is, which is quicker.
 pub struct Caps(Vec<bool>);
 
 impl Caps {
-    pub fn of(columns: &[Column]) -> Self {
-        let caps = columns.iter().map(|column| column.profile.capped);
+    pub fn of<'a>(columns: impl Iterator<Item = &'a Profile> + Clone) -> Self {
+        let caps = columns.map(|column| column.capped);
         Self(if caps.clone().any(|capped| capped) { caps.collect() } else { Vec::new() })
     }
 
@@ -69,24 +69,25 @@ enum Form {
 }
 
 impl<L: Lanes> Exact<L> {
-    pub fn new(lanes: L, table: &Table, columns: &[Column]) -> Self {
-        if levels::suit(columns) {
+    pub fn new(lanes: L, table: &Table, features: &[Feature]) -> Self {
+        if levels::suit(table, features) {
             let packed = lanes.vectorize(
                 #[inline(always)]
-                || levels::pack(lanes, table, columns),
+                || levels::pack(lanes, table, features),
             );
-            let size = columns.len().div_ceil(levels::COLUMNS_IN_A_LANE) * L::COUNT;
+            let size = features.len().div_ceil(levels::COLUMNS_IN_A_LANE) * L::COUNT;
             return Self { lanes, form: Form::Levels, size, packed };
         }
-        let size = columns.len() * L::COUNT;
+        let size = features.len() * L::COUNT;
         let mut packed = Scratch::stale(table.rows.div_ceil(L::COUNT) * size);
         let cells = packed.as_floats_mut();
-        for (index, column) in columns.iter().enumerate() {
-            for (values, block) in column.values.chunks_exact(L::COUNT).zip(cells.chunks_exact_mut(size)) {
+        for (index, &feature) in features.iter().enumerate() {
+            for (values, block) in table.column(feature).values.chunks_exact(L::COUNT).zip(cells.chunks_exact_mut(size))
+            {
                 block[index * L::COUNT..][..L::COUNT].copy_from_slice(values);
             }
         }
-        Self { lanes, form: Form::Floats(Caps::of(columns)), size, packed }
+        Self { lanes, form: Form::Floats(Caps::of(table.profiles(features))), size, packed }
     }
 
     #[inline(always)]

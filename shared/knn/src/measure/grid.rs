@@ -5,13 +5,15 @@ use std::ops::RangeInclusive;
 use fearless_simd::prelude::*;
 
 use crate::lanes::Lanes;
-use crate::table::Column;
+use crate::table::{Feature, Table};
 
 /// So many columns are summed before the sum is shifted down. Fewer would leave room for a finer grid.
 pub const CHUNK: usize = 128;
 /// No row is longer than this on one chunk, but for rounding. So a value fits 16 bits, and a dot product 31.
 pub const LONGEST_ROW: f32 = 46_300.0;
 pub const LARGEST_VALUE: f32 = 32_700.0;
+/// Adding this to a small `f32` leaves the nearest integer in the low bits.
+pub const ROUNDER: f32 = (3 << 22) as f32;
 /// Within these limits the rule's distances cannot overflow, and what they lose to underflow is inside the margin.
 const LENGTHS: RangeInclusive<f32> = 1e-10..=1e12;
 const MOST_COLUMNS: usize = 1 << 20;
@@ -27,11 +29,11 @@ pub struct Grid {
 
 impl Grid {
     /// `None` if the margin does not hold for these columns.
-    pub fn fit(columns: &[Column]) -> Option<Self> {
+    pub fn fit(table: &Table, features: &[Feature]) -> Option<Self> {
         let (mut widest, mut squared_length, mut capped) = (0, 0.0_f32, false);
-        for chunk in columns.chunks(CHUNK) {
+        for chunk in features.chunks(CHUNK) {
             let mut sum = 0.0;
-            for Column { profile, .. } in chunk {
+            for profile in table.profiles(chunk) {
                 sum += profile.radius * profile.radius;
                 // Radii are positive, so their bits are in the same order, and quicker to compare.
                 widest = widest.max(profile.radius.to_bits());
@@ -40,13 +42,21 @@ impl Grid {
             squared_length = squared_length.max(sum);
         }
         let length = squared_length.sqrt();
-        if capped || !LENGTHS.contains(&length) || columns.len() > MOST_COLUMNS {
+        if capped || !LENGTHS.contains(&length) {
             return None;
         }
-        let chunks = columns.len().div_ceil(CHUNK);
+        Self::with_scale((LONGEST_ROW / length).min(LARGEST_VALUE / f32::from_bits(widest)), features.len())
+    }
+
+    /// For so many columns, none wider than those that `scale` was fitted to.
+    pub fn with_scale(scale: f32, columns: usize) -> Option<Self> {
+        let chunks = columns.div_ceil(CHUNK);
         let shift = chunks.next_power_of_two().ilog2() + 2;
-        let scale = (LONGEST_ROW / length).min(LARGEST_VALUE / f32::from_bits(widest));
-        Some(Self { scale, shift, margin: Margin::new(columns.len(), chunks, 2 << shift) })
+        (1..=MOST_COLUMNS).contains(&columns).then(|| Self {
+            scale,
+            shift,
+            margin: Margin::new(columns, chunks, 2 << shift),
+        })
     }
 }
 

@@ -10,7 +10,7 @@ use fearless_simd::prelude::*;
 use super::ROWS_AT_ONCE;
 use crate::lanes::{Lanes, MOST_LANES};
 use crate::scratch::Scratch;
-use crate::table::{Column, Table};
+use crate::table::{Feature, Table};
 
 /// A lane holds so many columns: two in the low half of each byte.
 pub const COLUMNS_IN_A_LANE: usize = 8;
@@ -32,28 +32,32 @@ pub fn code(value: f32) -> u8 {
     u8::from(value > 0.0) | u8::from(value > 0.5) << 1
 }
 
-pub fn suit(columns: &[Column]) -> bool {
-    COLUMNS.contains(&columns.len()) && columns.iter().all(|column| column.profile.codes.is_some())
+pub fn suit(table: &Table, features: &[Feature]) -> bool {
+    COLUMNS.contains(&features.len())
+        && (table.is_all_codes() || table.profiles(features).all(|column| column.codes.is_some()))
 }
 
 /// For each block of rows, a vector for each [`COLUMNS_IN_A_LANE`] columns.
 #[inline(always)]
-pub fn pack<L: Lanes>(lanes: L, table: &Table, columns: &[Column]) -> Scratch {
-    let (rows, size) = (table.rows.next_multiple_of(L::COUNT), columns.len().div_ceil(COLUMNS_IN_A_LANE) * L::COUNT);
-    let mut packed = Scratch::stale(rows / L::COUNT * size);
+pub fn pack<L: Lanes>(lanes: L, table: &Table, columns: &[Feature]) -> Scratch {
+    let (blocks, size) = (table.rows.div_ceil(L::COUNT), columns.len().div_ceil(COLUMNS_IN_A_LANE) * L::COUNT);
+    let mut packed = Scratch::stale(blocks * size);
+    let out = &mut *packed;
     let place = |index: usize| (index / 2 * 8 + index % 2 * 2) as u32;
     for (step, columns) in columns.chunks(COLUMNS_IN_A_LANE).enumerate() {
         // Places past the last column repeat it, and are then cleared.
         let used = (0..columns.len()).fold(0, |used, index| used | 3 << place(index));
-        let codes: [&[u8]; COLUMNS_IN_A_LANE] =
-            std::array::from_fn(|index| &table.codes(&columns[index.min(columns.len() - 1)])[..rows]);
-        for (block, out) in packed.chunks_exact_mut(size).enumerate() {
+        let mut codes = [&[][..]; COLUMNS_IN_A_LANE];
+        for (index, codes) in codes.iter_mut().enumerate() {
+            *codes = &table.codes(columns[index.min(columns.len() - 1)])[..blocks * L::COUNT];
+        }
+        for block in 0..blocks {
             let mut vector = lanes.int(0);
             for (index, codes) in codes.iter().enumerate() {
                 let codes = &codes[block * L::COUNT..(block + 1) * L::COUNT];
                 vector |= L::Ints::from_fn(lanes.simd(), |lane| i32::from(codes[lane])) << place(index);
             }
-            (vector & used).store_slice(&mut out[step * L::COUNT..][..L::COUNT]);
+            (vector & used).store_slice(&mut out[block * size + step * L::COUNT..][..L::COUNT]);
         }
     }
     packed

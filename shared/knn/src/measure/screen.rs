@@ -7,16 +7,15 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::grid::{CHUNK, Grid, Margin};
+use super::grid::{CHUNK, Grid, Margin, ROUNDER};
 use super::{Measure, ROWS_AT_ONCE};
+use crate::copies::Copies;
 use crate::lanes::Lanes;
 use crate::scratch::Scratch;
-use crate::table::{Column, Table};
+use crate::table::{Feature, Table};
 
-/// Few enough blocks for one chunk of them to stay in cache while it is packed.
-const BLOCKS_AT_ONCE: usize = 12;
-/// Adding this to a small `f32` leaves the nearest integer in the low bits.
-const ROUNDER: f32 = (3 << 22) as f32;
+/// Few enough blocks for their norms to stay in registers while they are packed.
+const BLOCKS_AT_ONCE: usize = 6;
 
 /// The selected columns as integers, two to a lane, packed so that each block of rows is contiguous.
 pub struct Screen<L> {
@@ -29,46 +28,95 @@ pub struct Screen<L> {
     norms: Scratch,
 }
 
+/// Gives a feature's integers, from a row on, in the low halves of some vectors.
+trait Round<L: Lanes>: Fn(Feature, usize, &mut [L::Ints]) + Copy {}
+impl<L: Lanes, F: Fn(Feature, usize, &mut [L::Ints]) + Copy> Round<L> for F {}
+
 impl<L: Lanes> Screen<L> {
-    pub fn new(lanes: L, table: &Table, columns: &[Column], grid: Grid) -> Self {
-        let (rows, pairs) = (table.rows.next_multiple_of(L::COUNT), columns.len().div_ceil(2));
-        let (packed, norms) = (Scratch::stale(rows * pairs), Scratch::filled(rows, 0));
-        let mut screen = Self { lanes, grid, size: pairs * L::COUNT, packed, norms };
-        for first in (0..rows).step_by(BLOCKS_AT_ONCE * L::COUNT) {
-            for (chunk, columns) in columns.chunks(CHUNK).enumerate() {
-                lanes.vectorize(
-                    #[inline(always)]
-                    || screen.pack(first..rows.min(first + BLOCKS_AT_ONCE * L::COUNT), chunk, columns),
-                );
-            }
+    /// On a grid of its own. `None` if there is none for these features.
+    pub fn new(lanes: L, table: &Table, features: &[Feature]) -> Option<Self> {
+        let grid = Grid::fit(table, features)?;
+        Some(Self::of(
+            lanes,
+            table,
+            features,
+            grid,
+            #[inline(always)]
+            move |feature, first_row, out: &mut [L::Ints]| {
+                let column = table.column(feature);
+                let values = &column.values[first_row..][..out.len() * L::COUNT];
+                for (out, values) in out.iter_mut().zip(values.chunks_exact(L::COUNT)) {
+                    *out = (lanes.floats(values) - column.profile.centre).mul_add(grid.scale, ROUNDER).bitcast();
+                }
+            },
+        ))
+    }
+
+    /// On the grid that the copies give for these features.
+    pub fn from_copies(lanes: L, table: &Table, copies: &Copies, features: &[Feature], grid: Grid) -> Self {
+        Self::of(
+            lanes,
+            table,
+            features,
+            grid,
+            #[inline(always)]
+            move |feature, first_row, out: &mut [L::Ints]| {
+                let values = &copies.rounded(feature)[first_row..][..out.len() * L::COUNT];
+                for (out, values) in out.iter_mut().zip(values.chunks_exact(L::COUNT)) {
+                    *out = L::Ints::from_fn(lanes.simd(), |lane| i32::from(values[lane]));
+                }
+            },
+        )
+    }
+
+    fn of(lanes: L, table: &Table, features: &[Feature], grid: Grid, round: impl Round<L>) -> Self {
+        let (blocks, size) = (table.rows.div_ceil(L::COUNT), features.len().div_ceil(2) * L::COUNT);
+        let (packed, norms) = (Scratch::stale(blocks * size), Scratch::stale(blocks * L::COUNT));
+        let mut screen = Self { lanes, grid, size, packed, norms };
+        for first in (0..blocks).step_by(BLOCKS_AT_ONCE) {
+            lanes.vectorize(
+                #[inline(always)]
+                || match blocks - first {
+                    1 => screen.pack::<1>(first, features, round),
+                    2 => screen.pack::<2>(first, features, round),
+                    3 => screen.pack::<3>(first, features, round),
+                    4 => screen.pack::<4>(first, features, round),
+                    5 => screen.pack::<5>(first, features, round),
+                    _ => screen.pack::<BLOCKS_AT_ONCE>(first, features, round),
+                },
+            );
         }
         screen
     }
 
+    /// Packs `BLOCKS` blocks, from block `first` on.
     #[inline(always)]
-    fn pack(&mut self, rows: Range<usize>, chunk: usize, columns: &[Column]) {
+    fn pack<const BLOCKS: usize>(&mut self, first: usize, features: &[Feature], round: impl Round<L>) {
         let Self { lanes, grid, size, .. } = *self;
-        let packed = &mut self.packed[rows.start / L::COUNT * size..];
-        let mut squares = [lanes.int(0); BLOCKS_AT_ONCE];
-        for (index, pair) in columns.chunks(2).enumerate() {
-            // A column without a partner is paired with itself at scale 0.
-            let (low, high, high_scale) =
-                (pair[0], pair[pair.len() - 1], if pair.len() == 2 { grid.scale } else { 0.0 });
-            let (low_centre, high_centre) = (low.profile.centre, high.profile.centre);
-            let blocks =
-                low.values[rows.clone()].chunks_exact(L::COUNT).zip(high.values[rows.clone()].chunks_exact(L::COUNT));
-            let mut place = (chunk * CHUNK / 2 + index) * L::COUNT;
-            for ((lows, highs), square) in blocks.zip(&mut squares) {
-                let lows: L::Ints = (lanes.floats(lows) - low_centre).mul_add(grid.scale, ROUNDER).bitcast();
-                let highs: L::Ints = (lanes.floats(highs) - high_centre).mul_add(high_scale, ROUNDER).bitcast();
-                let both = (lows & 0xffff) | (highs << 16);
-                *square += L::dot_halves(both, both);
-                both.store_slice(&mut packed[place..place + L::COUNT]);
-                place += size;
+        let mut blocks = self.packed[first * size..].chunks_exact_mut(size);
+        let blocks: [&mut [i32]; BLOCKS] = std::array::from_fn(|_| blocks.next().expect("the blocks are there"));
+        let (mut norms, mut place) = ([lanes.int(0); BLOCKS], 0);
+        for features in features.chunks(CHUNK) {
+            let mut squares = [lanes.int(0); BLOCKS];
+            for pair in features.chunks(2) {
+                let (mut lows, mut highs) = ([lanes.int(0); BLOCKS], [lanes.int(0); BLOCKS]);
+                round(pair[0], first * L::COUNT, &mut lows);
+                if let Some(&partner) = pair.get(1) {
+                    round(partner, first * L::COUNT, &mut highs);
+                }
+                for block in 0..BLOCKS {
+                    let both = (lows[block] & 0xffff) | (highs[block] << 16);
+                    squares[block] += L::dot_halves(both, both);
+                    both.store_slice(&mut blocks[block][..size][place..][..L::COUNT]);
+                }
+                place += L::COUNT;
+            }
+            for block in 0..BLOCKS {
+                norms[block] += (squares[block] >> (grid.shift + 1)) + 1;
             }
         }
-        for (norms, square) in self.norms[rows].chunks_exact_mut(L::COUNT).zip(squares) {
-            (lanes.ints(norms) + (square >> (grid.shift + 1)) + 1).store_slice(norms);
+        for (norms, out) in norms.into_iter().zip(self.norms[first * L::COUNT..].chunks_exact_mut(L::COUNT)) {
+            norms.store_slice(out);
         }
     }
 
@@ -87,7 +135,8 @@ impl<L: Lanes> Screen<L> {
         let groups = norms[first..].chunks_exact(ROWS).zip(out.chunks_exact_mut(ROWS * L::COUNT)).take(count);
         for (group, (norms, out)) in groups.enumerate() {
             let first = first + group * ROWS;
-            let (rows, offset) = (&packed[first / L::COUNT * size..][..size], (first % L::COUNT).min(L::COUNT - ROWS));
+            let (rows, offset) =
+                (&packed[first / L::COUNT * size..][..size], (first % L::COUNT).min(L::COUNT.saturating_sub(ROWS)));
             let mut measures = [own_norms; ROWS];
             if size <= CHUNK / 2 * L::COUNT {
                 self.subtract_dots(&mut measures, queries, rows, offset);
@@ -133,12 +182,16 @@ impl<L: Lanes> Measure for Screen<L> {
                 let (mut first, end) = (rows.start / 2 * 2, rows.end.next_multiple_of(2));
                 while first < end {
                     let out = &mut out[(first - origin) * L::COUNT..];
-                    let width = (ROWS_AT_ONCE - first % ROWS_AT_ONCE).min(end - first);
-                    let count = if width == ROWS_AT_ONCE { (end - first) / ROWS_AT_ONCE } else { 1 };
+                    let in_block = (L::COUNT - first % L::COUNT).min(end - first);
+                    let (width, count) = match in_block == L::COUNT {
+                        true => (L::COUNT, (end - first) / L::COUNT),
+                        false => (in_block.min(ROWS_AT_ONCE), 1),
+                    };
                     match width {
                         2 => self.measure_rows::<2>(block, first, count, tag_bits, out),
                         4 => self.measure_rows::<4>(block, first, count, tag_bits, out),
                         6 => self.measure_rows::<6>(block, first, count, tag_bits, out),
+                        16 if L::COUNT == 16 => self.measure_rows::<16>(block, first, count, tag_bits, out),
                         _ => self.measure_rows::<ROWS_AT_ONCE>(block, first, count, tag_bits, out),
                     }
                     first += width * count;

@@ -12,7 +12,7 @@ use self::vote::Ballot;
 use crate::lanes::{Lanes, MOST_LANES};
 use crate::measure::Measure;
 use crate::shortlist::LONGEST;
-use crate::table::{Column, Table};
+use crate::table::{Cells, Feature, Table};
 use crate::threads::Threads;
 
 /// In place of a class: this query is not settled yet.
@@ -41,10 +41,11 @@ impl<L: Lanes> Sweep<'_, L> {
     }
 
     /// The same, but keys carry row numbers, so that the doubtful rows of an open vote can be measured exactly.
-    pub fn classify_and_recheck(&self, columns: &[Column]) -> Vec<i32> {
+    pub fn classify_and_recheck(&self, cells: Cells, features: &[Feature]) -> Vec<i32> {
         let table = self.table;
-        // Distances crowd as columns and rows grow, so more of them are in doubt.
-        let spare = if columns.len() >= 400 && table.rows >= 1600 { 7 } else { 3 };
+        // Distances crowd as columns and rows grow, so more of them are in doubt. Beside very many columns, a longer
+        // list costs next to nothing.
+        let spare = if (features.len() >= 400 && table.rows >= 1600) || features.len() >= 2000 { 7 } else { 3 };
         let (rows, tag_bits) = (Vec::from_iter(0..table.labels.len() as i32), bits_for(table.rows.max(table.classes)));
         let Shortlists { keys, length } = self.shortlists(&rows, tag_bits, LONGEST.min(self.k + spare));
 
@@ -64,7 +65,8 @@ impl<L: Lanes> Sweep<'_, L> {
                 classes.push(verdict.class[lane]);
             }
         }
-        recheck.settle(self.lanes, table, columns, self.k, &mut classes);
+        recheck.measure(self.lanes, cells, features);
+        recheck.vote(table, self.k, &mut classes);
         classes
     }
 

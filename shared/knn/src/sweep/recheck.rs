@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use crate::lanes::Lanes;
-use crate::table::{Column, Table};
+use crate::table::{Cells, Feature, Table};
 
 /// So many columns are taken for all pairs before the next, which keeps them in cache and several sums in flight.
 const COLUMNS_AT_ONCE: usize = 8;
@@ -33,33 +33,45 @@ impl Recheck {
         self.queries.push((starts.0..self.whole.len(), starts.1..self.doubtful.len()));
     }
 
-    /// Writes each query's class into `classes`. No column may be capped.
-    pub fn settle<L: Lanes>(mut self, lanes: L, table: &Table, columns: &[Column], k: usize, classes: &mut [i32]) {
-        if self.queries.is_empty() {
+    /// No column may be capped.
+    pub fn measure<L: Lanes>(&mut self, lanes: L, cells: Cells, features: &[Feature]) {
+        if self.doubtful.is_empty() {
             return;
         }
         lanes.vectorize(
             #[inline(always)]
-            || self.measure(columns),
+            || {
+                let (groups, rest) = features.as_chunks::<COLUMNS_AT_ONCE>();
+                for group in groups {
+                    self.add_columns(cells, group);
+                }
+                for &feature in rest {
+                    self.add_columns(cells, &[feature]);
+                }
+            },
         );
-        self.vote(table, k, classes);
     }
 
     #[inline(always)]
-    fn measure(&mut self, columns: &[Column]) {
-        for columns in columns.chunks(COLUMNS_AT_ONCE) {
-            for pair in &mut self.doubtful {
-                let mut sum = pair.distance;
-                for Column { values, .. } in columns {
-                    let step = values[pair.query] - values[pair.row];
-                    sum = step.mul_add(step, sum);
-                }
-                pair.distance = sum;
+    fn add_columns<const COUNT: usize>(&mut self, cells: Cells, features: &[Feature; COUNT]) {
+        // All are cut to the length of the last, so that one check of a row's place serves for each.
+        let length = cells.values.len() - features[COUNT - 1] as usize * cells.feature_stride;
+        let mut columns = [cells.values; COUNT];
+        for (values, &feature) in columns.iter_mut().zip(features) {
+            *values = &values[feature as usize * cells.feature_stride..][..length];
+        }
+        for pair in &mut self.doubtful {
+            let (query, row, mut sum) = (pair.query * cells.row_stride, pair.row * cells.row_stride, pair.distance);
+            for values in columns {
+                let step = values[query] - values[row];
+                sum = step.mul_add(step, sum);
             }
+            pair.distance = sum;
         }
     }
 
-    fn vote(mut self, table: &Table, k: usize, classes: &mut [i32]) {
+    /// Writes each query's class into `classes`, once its rows are measured.
+    pub fn vote(mut self, table: &Table, k: usize, classes: &mut [i32]) {
         let mut votes = vec![0; table.classes];
         for (whole, doubtful) in self.queries {
             let (whole, doubtful) = (&self.whole[whole], &mut self.doubtful[doubtful]);

@@ -23,12 +23,13 @@ pub static INSTRUCTION_SETS: LazyLock<Vec<InstructionSet>> = LazyLock::new(|| {
     InstructionSet::available().iter().copied().chain(wide).collect()
 });
 
-const ROUTES: [Option<Route>; 6] = [
+const ROUTES: [Option<Route>; 7] = [
     None,
     Some(Route::Scan),
     Some(Route::Sweep),
     Some(Route::Screen),
     Some(Route::ScreenAndRecheck),
+    Some(Route::FromCopies),
     Some(Route::Tree),
 ];
 

@@ -180,6 +180,19 @@ fn columns_of_unlike_scales_far_from_zero() {
     });
 }
 
+/// The masks take the narrowest columns or the widest, for which one grid is the coarsest and the tightest.
+#[test]
+fn wide_tables_whose_columns_share_a_grid_or_are_too_unlike_to() {
+    for_seeds(24, |random| {
+        let (wide, widest) = (pick(random, &[40, 128, 200]), pick(random, &[1.0, 1.9, 3.0, 1000.0]));
+        let case = Case::new(random, (400, 30), |random, feature, _| {
+            pick(random, &[0.0, 0.001, 0.999, 1.0]) * if feature < wide { widest } else { 1.0 }
+        });
+        let first = pick(random, &[0, 200]);
+        Case { mask: Mask::from_selected(400, first..first + pick(random, &[128, 199])), ..case }
+    });
+}
+
 #[test]
 fn distances_that_differ_only_in_their_last_bits() {
     for_seeds(80, |random| {

@@ -89,7 +89,7 @@ impl Boxes {
             counts.push(children);
             children = children.div_ceil(FAN);
         }
-        Self { width, caps: Caps::of(columns), leaves, levels, counts }
+        Self { width, caps: Caps::of(columns.iter().map(|column| column.profile)), leaves, levels, counts }
     }
 
     pub fn width(&self) -> usize {

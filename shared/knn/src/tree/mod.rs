@@ -10,7 +10,7 @@ use self::boxes::Boxes;
 use self::points::Points;
 use self::search::Search;
 use crate::lanes::Lanes;
-use crate::table::{Column, Table};
+use crate::table::{Column, Feature, Table};
 use crate::threads::Threads;
 
 pub struct Tree {
@@ -31,9 +31,10 @@ struct Group {
 }
 
 impl Tree {
-    pub fn new<L: Lanes>(lanes: L, table: &Table, columns: &[Column], k: usize) -> Self {
-        let (point_of_row, firsts) = points::merge(lanes, table, columns);
-        Self::over_points(table, columns, k, point_of_row, firsts)
+    pub fn new<L: Lanes>(lanes: L, table: &Table, features: &[Feature], k: usize) -> Self {
+        let columns = table.columns(features);
+        let (point_of_row, firsts) = points::merge(lanes, table, &columns);
+        Self::over_points(table, &columns, k, point_of_row, firsts)
     }
 
     fn over_points(

@@ -24,7 +24,7 @@ pub use ranks::RankDiagram;
 pub use rows::{Bars, BoxStats, Boxes, Gaps};
 pub use scatter::{Scatter, Spot};
 
-use crate::sheet::{Sheet, Value};
+use crate::sheet::Value;
 
 /// A drawing with what explains it.
 pub struct Figure {
@@ -40,10 +40,5 @@ pub fn data<'a, const COLUMNS: usize>(
     header: [&str; COLUMNS],
     rows: impl IntoIterator<Item = [Value<'a>; COLUMNS]>,
 ) -> Vec<u8> {
-    let write = || {
-        let mut sheet = Sheet::new(Vec::new(), header)?;
-        rows.into_iter().try_for_each(|row| sheet.row(row))?;
-        sheet.finish()
-    };
-    write().expect("rows of equal length can be written to memory")
+    crate::sheet::in_memory(header, rows)
 }

@@ -2,14 +2,11 @@
 
 use std::collections::HashMap;
 
-use swarmsift_stats::{ALPHA, Comparison, Interval, Magnitude, Test, Verdict, compare, estimate_mean, holm};
+use swarmsift_stats::{ALPHA, Comparison, Interval, Test, Verdict, compare, estimate_mean, holm};
 use swarmsift_study::Family;
 
 use super::results::{Metric, Place, Results, Scores};
-use super::selection::family_name;
-use crate::folder::{Folder, WriteError};
 use crate::table::Mark;
-use crate::values;
 
 pub const TESTED: [Metric; 4] = [Metric::Accuracy, Metric::BalancedAccuracy, Metric::Size, Metric::Fitness];
 const LEVEL: f64 = 1.0 - ALPHA;
@@ -30,21 +27,19 @@ impl Intervals {
         let by_run: Vec<f64> =
             runs.iter().map(|(run, base)| run.get(metric) - base.map_or(0.0, |b| b.get(metric))).collect();
         // The correction is for the overlap between single splits, so under cross-validation it needs every fold.
-        let by_fold = runs.iter().flat_map(|&(run, base)| {
+        let by_split = runs.iter().flat_map(|&(run, base)| {
             let less_base =
-                move |(fold, accuracy)| Some(accuracy - base.map_or(Some(&0.0), |b| b.fold_accuracies.get(fold))?);
-            run.fold_accuracies.iter().enumerate().filter_map(less_base)
+                move |(split, score)| Some(score - base.map_or(Some(&0.0), |b| b.by_split(metric).get(split))?);
+            run.by_split(metric).iter().enumerate().filter_map(less_base)
         });
-        let by_fold: Vec<f64> = by_fold.collect();
-        let by_split = match metric {
-            Metric::Accuracy if !by_fold.is_empty() => &by_fold[..],
-            Metric::Accuracy | Metric::BalancedAccuracy if by_fold.is_empty() => &by_run,
-            _ => &[],
-        };
-        let corrected = test_to_train.and_then(|ratio| estimate_mean(by_split, ratio, LEVEL).ok());
+        let by_split: Vec<f64> = by_split.collect();
+        let plain = estimate_mean(&by_run, 0.0, LEVEL).ok();
+        let corrected = test_to_train.and_then(|ratio| estimate_mean(&by_split, ratio, LEVEL).ok());
+        // Scores are pooled over a run's folds, which is not their mean where folds are unequal.
+        let centre = by_run.iter().sum::<f64>() / by_run.len() as f64;
         Self {
-            plain: estimate_mean(&by_run, 0.0, LEVEL).ok().map(|estimate| estimate.plain),
-            corrected: corrected.map(|estimate| estimate.corrected),
+            plain: plain.map(|estimate| estimate.plain),
+            corrected: corrected.map(|estimate| Interval::around(centre, estimate.corrected.high - estimate.mean)),
             p_corrected: corrected.and_then(|estimate| estimate.p),
         }
     }
@@ -111,7 +106,7 @@ pub fn mark(of_control: Verdict) -> Option<Mark> {
 }
 
 pub struct Contrasts {
-    all: Vec<Contrast>,
+    pub all: Vec<Contrast>,
     /// Positions in `all` of those with the control, by the rival's place.
     with_control: HashMap<(Place, Metric), usize>,
     /// How many tests the largest family has.
@@ -155,41 +150,6 @@ impl Contrasts {
 
     pub fn mark(&self, place: Place, metric: Metric) -> Option<Mark> {
         mark(self.with_control(place, metric)?.verdict())
-    }
-
-    pub fn write(&self, results: &Results, folder: &mut Folder) -> Result<(), WriteError> {
-        let header = "dataset metric a b test p p_holm a12 verdict magnitude rank_biserial method n pairs dropped family \
-                      difference low high corrected_low corrected_high p_corrected estimate reconstructed";
-        let mut sheet = folder.sheet("comparisons.csv", header.split(' '))?;
-        for contrast @ &Contrast { dataset, metric, a, b, comparison, intervals, .. } in &self.all {
-            sheet.row(values![
-                results.dataset_name(dataset),
-                metric.name(),
-                results.label(a),
-                results.label(b),
-                comparison.test.name(),
-                comparison.p,
-                contrast.p_holm,
-                comparison.a12,
-                contrast.verdict().name(),
-                Magnitude::of(comparison.a12).name(),
-                comparison.effect,
-                comparison.method.name(),
-                comparison.n,
-                contrast.pairs,
-                results.plan.seeds.len() - contrast.pairs,
-                family_name(results.statistics.family),
-                contrast.difference,
-                intervals.plain.map(|interval| interval.low),
-                intervals.plain.map(|interval| interval.high),
-                intervals.corrected.map(|interval| interval.low),
-                intervals.corrected.map(|interval| interval.high),
-                intervals.p_corrected,
-                results.estimate(),
-                results.algorithms[a].is_reconstructed || results.algorithms[b].is_reconstructed,
-            ])?;
-        }
-        sheet.finish()
     }
 }
 

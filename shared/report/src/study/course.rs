@@ -4,15 +4,9 @@ use std::collections::BTreeMap;
 
 use swarmsift_search::{Migration, Trace};
 use swarmsift_stats::hypervolume;
-use swarmsift_store::Store;
-use swarmsift_study::{FrontMember, RunKey};
+use swarmsift_study::FrontMember;
 
-use super::ReportError;
-use super::records::positions;
-use super::results::{Place, Results};
-use crate::folder::{Folder, SheetFile, WriteError};
-use crate::sheet::Value;
-use crate::values;
+use super::results::Results;
 
 pub const MOST_POINTS: usize = 101;
 const FRONTS_DRAWN: usize = 10;
@@ -141,7 +135,7 @@ impl Course {
         }
     }
 
-    fn add_front(&mut self, seed: u64, front: Vec<FrontMember>, size_limit: usize) {
+    pub fn add_front(&mut self, seed: u64, front: Vec<FrontMember>, size_limit: usize) {
         let volume = |error: fn(&FrontMember) -> Option<f64>| {
             let point = |member: &FrontMember| Some([error(member)?, f64::from(member.score.size) / size_limit as f64]);
             hypervolume(&front.iter().map(point).collect::<Option<Vec<_>>>()?, [1.0, 1.0]).ok()
@@ -166,67 +160,6 @@ impl Course {
 pub fn size_limit(results: &Results, dataset: usize) -> usize {
     let entry = results.datasets[dataset].entry;
     entry.max_features.map_or(entry.features(), |cap| cap.min(entry.features()))
-}
-
-/// Reads courses, and on the way writes every front and migration to files that exist only if there are any.
-#[derive(Default)]
-pub struct CourseReader {
-    fronts: Option<SheetFile>,
-    migrations: Option<SheetFile>,
-}
-
-impl CourseReader {
-    pub fn read(
-        &mut self,
-        store: &Store,
-        results: &Results,
-        place: Place,
-        folder: &mut Folder,
-    ) -> Result<Course, ReportError> {
-        let (runs, mut course) = (results.runs(place), Course::default());
-        for seed in runs.scores.iter().map(|scores| scores.seed) {
-            let Some(mut detail) = store.detail(RunKey { cell: runs.cell, seed })? else { continue };
-            let mut log = |sheet: &mut Option<SheetFile>, name: &str, columns: &str, rest: &[Value]| {
-                let header = ["dataset", "algorithm", "seed"].into_iter().chain(columns.split(' '));
-                let sheet = match sheet {
-                    Some(sheet) => sheet,
-                    None => sheet.insert(folder.sheet(name, header)?),
-                };
-                sheet.row(
-                    values![results.dataset_name(place.0), results.label(place.1), seed]
-                        .into_iter()
-                        .chain(rest.iter().cloned()),
-                )
-            };
-            course.add_trace(&detail.trace);
-            for migration in &detail.migrations {
-                let row = values![
-                    migration.iteration,
-                    migration.from,
-                    migration.to,
-                    migration.fitness,
-                    migration.size,
-                    migration.accepted
-                ];
-                log(&mut self.migrations, "migrations.csv", "iteration from to fitness size accepted", &row)?;
-                course.add_migration(migration);
-            }
-            for member in &mut detail.front {
-                member.test_error = member.test_error.filter(|_| results.protocol().is_held_out());
-                let row =
-                    values![member.score.size, member.score.error, member.test_error, positions(&member.selected)];
-                log(&mut self.fronts, "fronts.csv", "size search_error held_out_error selected", &row)?;
-            }
-            if !detail.front.is_empty() {
-                course.add_front(seed, detail.front, size_limit(results, place.0));
-            }
-        }
-        Ok(course)
-    }
-
-    pub fn finish(self) -> Result<(), WriteError> {
-        [self.fronts, self.migrations].into_iter().flatten().try_for_each(SheetFile::finish)
-    }
 }
 
 #[cfg(test)]

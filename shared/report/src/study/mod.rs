@@ -76,7 +76,7 @@ pub fn write(store: &Store, study: StudyId, folder: &Path, selection: &Selection
     let summary = Summary::new(&analysis);
     let mut folder = Folder::open(folder)?;
     let favourites = records::write(store, &analysis.results, &mut folder)?;
-    analysis.contrasts.write(&analysis.results, &mut folder)?;
+    records::write_comparisons(&analysis.contrasts, &analysis.results, &mut folder)?;
     splits::write(store, &analysis.results, &mut folder)?;
     report::write(store, &analysis, &summary, &favourites, &mut folder)?;
     folder.finish()?;

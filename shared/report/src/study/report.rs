@@ -6,8 +6,9 @@ use swarmsift_store::Store;
 
 use super::answer::describe_protocol;
 use super::contrasts::describe_test;
-use super::course::{CourseReader, Totals};
+use super::course::Totals;
 use super::figures::{self, MOST_ALGORITHMS, Named, Scene};
+use super::records::CourseReader;
 use super::records::Favourites;
 use super::results::Results;
 use super::tables::{self, Exhibit};
@@ -226,9 +227,13 @@ fn provenance(results: &Results) -> Markup {
     let credits =
         results.datasets.iter().filter_map(|subject| Some((&subject.entry.name, subject.entry.credit.as_ref()?)));
     html! {
-        h3 { "Data hashes" }
-        p.note { "BLAKE3 of the parsed values and labels, so the same table has the same hash in any file format." }
-        ul { @for subject in &results.datasets { li { (printable(&subject.entry.name)) ": " code { (subject.entry.digest) } } } }
+        h3 { "The data" }
+        p.note { "How each file was read, and the BLAKE3 hash of its values and labels, which is the same in any file format." }
+        ul {
+            @for entry in results.datasets.iter().map(|subject| subject.entry) {
+                li { b { (printable(&entry.name)) } ": " (printable(entry.reading.as_deref().unwrap_or_default())) " " code { (entry.digest) } }
+            }
+        }
         h3 { "Sources to cite" }
         ul {
             @for source in sources { li { (source) } }

@@ -80,8 +80,8 @@ pub struct Scores {
     pub seed: u64,
     /// In the order of [`Metric`].
     values: [f64; 11],
-    /// Under `nested-cv`, the accuracy on each outer fold.
-    pub fold_accuracies: Vec<f64>,
+    /// Under `nested-cv`, the accuracy and the balanced accuracy on each outer fold.
+    fold_scores: [Vec<f64>; 2],
     pub spent_budget: bool,
 }
 
@@ -106,17 +106,27 @@ impl Scores {
             1.0 - own_error,
             if contender.fitness.error == ErrorMeasure::Balanced { balanced } else { accuracy },
         ];
-        let fold_accuracies = folds.iter().filter_map(|search| search.test_accuracy).collect();
-        Self {
-            seed,
-            values,
-            fold_accuracies,
-            spent_budget: run.searches.iter().all(|search| search.stop == Stop::Budget),
-        }
+        let fold_scores = [
+            folds.iter().filter_map(|search| search.test_accuracy).collect(),
+            folds.iter().filter_map(|search| search.test_balanced_accuracy).collect(),
+        ];
+        Self { seed, values, fold_scores, spent_budget: run.searches.iter().all(|search| search.stop == Stop::Budget) }
     }
 
     pub fn get(&self, metric: Metric) -> f64 {
         self.values[metric as usize]
+    }
+
+    /// A score on each set of held-out rows. It is empty for a metric that is not taken on those.
+    pub fn by_split(&self, metric: Metric) -> &[f64] {
+        match metric {
+            Metric::Accuracy | Metric::BalancedAccuracy if self.fold_scores[0].is_empty() => {
+                std::slice::from_ref(&self.values[metric as usize])
+            }
+            Metric::Accuracy => &self.fold_scores[0],
+            Metric::BalancedAccuracy => &self.fold_scores[1],
+            _ => &[],
+        }
     }
 }
 

@@ -74,10 +74,9 @@ fn islands(results: &Results, courses: &[(usize, Course)]) -> Option<Table> {
     let (mut rows, mut notes) = (Vec::new(), Vec::new());
     for (algorithm, course) in courses {
         let settings = &results.algorithms[*algorithm].contender.settings;
-        let Some(Islands { parameters, members }) = &settings.islands else { continue };
+        let Some(Islands { parameters, .. }) = &settings.islands else { continue };
         let setting = |name: &str| parameters.get(name).map(ToString::to_string).unwrap_or_default();
-        let methods = if members.is_empty() { std::slice::from_ref(settings) } else { members };
-        let numbered = (0..setting("count").parse().unwrap_or(0)).zip(methods.iter().cycle());
+        let numbered = (0..setting("count").parse().unwrap_or(0)).zip(settings.searchers().iter().cycle());
         rows.extend(numbered.map(|(number, method)| Island {
             algorithm: *algorithm,
             number,
@@ -91,6 +90,10 @@ fn islands(results: &Results, courses: &[(usize, Course)]) -> Option<Table> {
             setting("interval"),
             setting("migrants")
         ));
+    }
+    let archipelagos = results.algorithms.iter().filter(|entrant| entrant.contender.settings.islands.is_some()).count();
+    if archipelagos > notes.len() {
+        notes.push(format!("This shows {} of the {archipelagos} archipelagos: those with figures above.", notes.len()));
     }
     let per_run = |island: &Island, count: fn(u32, (u32, u32), &Traffic) -> usize| {
         let routes = island.course.migrations_by_route.iter();

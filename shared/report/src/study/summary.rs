@@ -113,24 +113,19 @@ impl Row {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let wrap = |text: &str, first, rest| {
-            let layout = textwrap::Options::new(WIDTH.into()).word_splitter(textwrap::WordSplitter::NoHyphenation);
-            textwrap::fill(text, layout.initial_indent(first).subsequent_indent(rest))
-        };
+        let wrap = |text: &str, lead| crate::text::wrap(lead, text, WIDTH.into());
         let mut paragraphs = Vec::new();
         // The overviews all have the same notes.
         for tables in [&self.overviews, self.standings.as_slice()].into_iter().filter(|_| self.finished > 0) {
-            paragraphs.extend(
-                tables.iter().map(|table| format!("{}\n{}", wrap(&table.title, "", ""), table.terminal(WIDTH))),
-            );
-            let notes =
-                |table: &Table| table.notes.iter().map(|note| wrap(note, "", "")).collect::<Vec<_>>().join("\n");
+            paragraphs
+                .extend(tables.iter().map(|table| format!("{}\n{}", wrap(&table.title, ""), table.terminal(WIDTH))));
+            let notes = |table: &Table| table.notes.iter().map(|note| wrap(note, "")).collect::<Vec<_>>().join("\n");
             paragraphs.extend(tables.first().map(notes));
         }
         if !self.caveats.is_empty() {
-            paragraphs.push(self.caveats.iter().map(|caveat| wrap(caveat, "* ", "  ")).collect::<Vec<_>>().join("\n"));
+            paragraphs.push(self.caveats.iter().map(|caveat| wrap(caveat, "* ")).collect::<Vec<_>>().join("\n"));
         }
-        paragraphs.push(wrap(&self.answer, "", ""));
+        paragraphs.push(wrap(&self.answer, ""));
         f.write_str(&paragraphs.join("\n\n"))
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use swarmsift_stats::{Better, settle};
 
-use crate::sheet::{Sheet, Value};
+use crate::sheet::{self, Value};
 use crate::text;
 
 /// A significant difference from the control.
@@ -185,12 +185,8 @@ impl Table {
 
     pub fn csv(&self) -> Vec<u8> {
         let columns = || self.columns.iter().filter(|column| !column.name.is_empty());
-        let write = || {
-            let mut sheet = Sheet::new(Vec::new(), columns().map(|column| &column.name))?;
-            (0..self.rows()).try_for_each(|row| sheet.row(columns().map(|column| column.cells[row].value.clone())))?;
-            sheet.finish()
-        };
-        write().expect("rows of equal length can be written to memory")
+        let rows = (0..self.rows()).map(|row| columns().map(move |column| column.cells[row].value.clone()));
+        sheet::in_memory(columns().map(|column| &column.name), rows)
     }
 
     /// The layout that papers use: the `width` values of the second key become columns, and each value of the first

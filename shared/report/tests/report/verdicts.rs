@@ -68,8 +68,8 @@ fn many_datasets_are_ranked_and_tested_together() {
     assert!(
         answer.contains("better on 7 of the datasets and worse on none, and across datasets its lead is significant")
     );
-    assert_eq!(study.column("tables/ranks.csv", "accuracy"), ["1", "2", "3"]);
-    assert_eq!(study.column("tables/ranks.csv", "share"), ["3", "2", "1"]);
+    assert_eq!(study.column("tables/ranks.csv", "accuracy_rank"), ["1", "2", "3"]);
+    assert_eq!(study.column("tables/ranks.csv", "share_rank"), ["3", "2", "1"]);
     assert_eq!(study.column("tables/standings.csv", "accuracy_control_losses"), ["7", "7", ""]);
     // Nemenyi's critical difference is 1.25 here, so it parts only the first from the last.
     assert_eq!(study.column("figures/critical-difference-accuracy-nemenyi.csv", "differ"), ["false", "true", "false"]);
@@ -147,7 +147,37 @@ fn fitness_is_never_compared_across_settings() {
     assert!(
         !study.text("tables/fitness.tex").contains("textbf") && !study.text("tables/ranks.csv").contains("fitness")
     );
-    assert!(study.text("figures/x/convergence-by-iteration.svg").contains(">alpha = 0.5<"));
+    let drawn =
+        |number| study.column(&format!("figures/x/convergence-by-iteration-{number}.csv"), "algorithm").concat();
+    assert_eq!([drawn(1), drawn(2)], ["aaabbb", "ccc"]);
+}
+
+#[test]
+fn under_nested_cv_both_accuracies_have_an_interval_for_new_rows_around_the_pooled_difference() {
+    let mut nested = design(&["x"], &["a", "b"], 3);
+    nested.validation.protocol = Protocol::NestedCv;
+    let study = Stored::new(nested, |id| {
+        let mut pooled = run(90 - 10 * id.algorithm, 2);
+        let folds = [0, 1].map(|fold| run(80 + fold * id.seed * (1 - id.algorithm), 2).result.searches.remove(0));
+        pooled.result.searches.splice(..0, folds);
+        finished(pooled)
+    });
+    study.report();
+    for metric in ["accuracy", "balanced_accuracy"] {
+        let [low, high] =
+            ["new_rows_low", "new_rows_high"].map(|end| study.compared(metric, end)[0].parse::<f64>().unwrap());
+        assert!(low < high && ((low + high) / 2.0 - 0.1).abs() < 1e-9, "{metric}: {low} to {high}");
+    }
+}
+
+#[test]
+fn algorithms_of_one_colour_are_not_drawn_as_bars() {
+    let study = Stored::new(design(&["x"], &["a", "b", "c", "d", "e", "f", "g", "h"], 2), |_| finished(run(80, 2)));
+    let has_cell_values = |labels: &str| {
+        study.try_report(&Selection { algorithms: vec![labels.to_owned()], ..Selection::default() }).unwrap();
+        study.text("figures/x/features.svg").matches(">100<").count() > 1
+    };
+    assert_eq!([has_cell_values("a,b"), has_cell_values("a,h")], [false, true]);
 }
 
 #[test]
@@ -186,5 +216,5 @@ fn optimism_and_reconstruction_go_wherever_the_results_do() {
         assert!(study.column(name, "estimate").iter().all(|label| label == "optimistic"));
         assert_eq!(study.column(name, "reconstructed").last().unwrap(), "true");
     }
-    assert!(study.compared("accuracy", "corrected_low").iter().all(String::is_empty));
+    assert!(study.compared("accuracy", "new_rows_low").iter().all(String::is_empty));
 }

@@ -7,7 +7,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "ali-choash",
     title: "Chimp hierarchy optimization with adaptive lens imaging",
     source: "Zhang and Chen (2024), Scientific Reports, doi:10.1038/s41598-024-57518-9",
-    confidence: Confidence::Paper,
+    basis: Basis::Paper,
     departures: &[
         "The choices made for `choa` hold here too.",
         "Class sizes are not given: each of the four upper classes holds one chimp.",
@@ -15,6 +15,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
         "Whole candidates are compared, where the paper compares the fitness of single coordinates.",
         "The text images the best chimp and the equation every chimp; `lens` offers both. The best is imaged within \
          the next batch rather than straight after its move, and leaders are refreshed once an iteration.",
+        "With `hierarchy` off, the best chimp's image can become a leader but takes no chimp's place.",
     ],
     family: Family::Continuous,
     parameters: &[

@@ -4,7 +4,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "all-features",
     title: "No selection",
     source: "",
-    confidence: Confidence::Textbook,
+    basis: Basis::Textbook,
     departures: &["It ignores `max_features`, since it is what a selection is compared with."],
     family: Family::Stepwise,
     parameters: &[],

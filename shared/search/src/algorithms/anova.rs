@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "anova",
     title: "ANOVA F ranking",
     source: "",
-    confidence: Confidence::Textbook,
+    basis: Basis::Textbook,
     departures: &[
         FILTER_SIZE,
         "Scores are those of scikit-learn's `f_classif`, but a constant feature scores 0.",

@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "bba",
     title: "Binary bat algorithm",
     source: "Mirjalili, Mirjalili and Yang (2014), Neural Computing and Applications 25, 663-681",
-    confidence: Confidence::CopyOfAuthorsCode,
+    basis: Basis::CopyOfAuthorsCode,
     departures: &[
         "Nakamura et al. (2012) gave another algorithm the same name, and we cannot tell which the ECapSA paper quotes.",
         "There is no loudness: in the authors' code a bat keeps its move whether or not it passes that test. Py_FS \

@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "bbo",
     title: "Biogeography-based optimization",
     source: "Simon (2008), IEEE Transactions on Evolutionary Computation 12, 702-713",
-    confidence: Confidence::ThirdPartyCode,
+    basis: Basis::ThirdPartyCode,
     departures: &[
         "The ECapSA paper does not say what BBO stands for; this is the usual meaning. Checked against a MATLAB \
          adaptation of Simon's code, and mealpy.",

@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "bda",
     title: "Binary dragonfly algorithm",
     source: "Mirjalili (2016), Neural Computing and Applications 27, 1053-1073",
-    confidence: Confidence::CopyOfAuthorsCode,
+    basis: Basis::CopyOfAuthorsCode,
     departures: &[
         "As in the author's code, every other dragonfly is a neighbour, steps start as random bits, each dragonfly \
          sees those that moved before it, and the enemy's position is added to its own, not subtracted.",

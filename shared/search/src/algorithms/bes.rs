@@ -8,7 +8,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "bes",
     title: "Bald eagle search",
     source: "Alsattar, Zaidan and Zaidan (2020), Artificial Intelligence Review 53, 2237-2264",
-    confidence: Confidence::CopyOfAuthorsCode,
+    basis: Basis::CopyOfAuthorsCode,
     departures: &[
         "Each of the three phases is one batch, so an iteration costs three evaluations an eagle, less one. The \
          authors' code updates the best position after every candidate.",

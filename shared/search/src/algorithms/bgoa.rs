@@ -9,7 +9,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     title: "Binary grasshopper optimization",
     source: "Mafarja, Aljarah, Faris, Hammouri, Al-Zoubi and Mirjalili (2019), Expert Systems with Applications 117, \
              267-286",
-    confidence: Confidence::Reconstructed,
+    basis: Basis::Reconstructed,
     departures: &[
         "The forces match a derivative of the code of Saremi, Mirjalili and Lewis (2017). The step from force to bit \
          is reconstructed, and variant `m` is the least certain. The ECapSA paper does not say which variant it quotes.",

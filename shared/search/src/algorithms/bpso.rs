@@ -7,7 +7,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     title: "Binary particle swarm",
     source: "Kennedy and Eberhart (1997), IEEE International Conference on Systems, Man, and Cybernetics; inertia \
              from Mirjalili and Lewis (2013), Swarm and Evolutionary Computation 9, 1-14",
-    confidence: Confidence::CopyOfAuthorsCode,
+    basis: Basis::CopyOfAuthorsCode,
     departures: &[
         "The defaults are the 2013 form, whose code was checked. With inertia below 1 and an S-shaped function, a \
          settled bit loses its velocity and becomes a coin toss again.",

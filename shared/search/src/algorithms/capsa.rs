@@ -7,7 +7,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     title: "Capuchin search",
     source: "Braik, Sheta and Al-Hiary (2021), Neural Computing and Applications 33(7), 2515-2547, \
              doi:10.1007/s00521-020-05145-6",
-    confidence: Confidence::ThirdPartyCode,
+    basis: Basis::ThirdPartyCode,
     departures: &[
         "The equations are those restated in the ECapSA paper. The constants, the starting velocity, clipping and \
          unconditional replacement come from two public ports that agree, whose other changes we do not follow.",

@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "choa",
     title: "Chimp optimization",
     source: "Khishe and Mosavi (2020), Expert Systems with Applications 149, 113338, doi:10.1016/j.eswa.2020.113338",
-    confidence: Confidence::CopyOfAuthorsCode,
+    basis: Basis::CopyOfAuthorsCode,
     departures: &[
         "The `grouped` coefficients are those of the authors' code, and are what makes subsets small on wide data; \
          `plain` is the printed form.",

@@ -8,7 +8,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     title: "Chaotic interior search",
     source: "Arora, Sharma and Anand (2020), Applied Artificial Intelligence 34; built on Gandomi (2014), ISA \
              Transactions 53, 1168-1183",
-    confidence: Confidence::Reconstructed,
+    basis: Basis::Reconstructed,
     departures: &[
         "Interior search itself follows two MATLAB ports that credit Gandomi, and is what `chaos = \"off\"` runs.",
         "We could not learn which chaotic map the paper prefers or which draw it replaces. Ours is the logistic map \

@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "de",
     title: "Differential evolution (rand/1/bin)",
     source: "Storn and Price (1997), Journal of Global Optimization 11, 341-359",
-    confidence: Confidence::ThirdPartyCode,
+    basis: Basis::ThirdPartyCode,
     departures: &[
         "Checked against Too's Wrapper Feature Selection Toolbox and niapy. The source fixes no `f` or `cr`; the \
          defaults are the customary ones.",

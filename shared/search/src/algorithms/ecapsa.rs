@@ -10,7 +10,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     title: "Enhanced capuchin search",
     source: "Abd Elaziz, Ouadfel and Ibrahim (2023), Neural Computing and Applications 35(19), 14061-14080, \
              doi:10.1007/s00521-023-08400-8",
-    confidence: Confidence::Paper,
+    basis: Basis::Paper,
     departures: &[
         "The choices made for `capsa` hold here too.",
         "The printed chaotic inertia grows with time although the text calls it decreasing; ours decreases. \
@@ -19,6 +19,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
          drawn with replacement for each dimension.",
         "The Levy step divides by the absolute value of a normal draw, as in Mantegna's method; the printed \
          ceiling of a uniform draw would always be 1.",
+        "`a1` and `a2` apply only with `sine_cosine` off, and `w_max` and `w_min` only with `chaotic_inertia` off.",
     ],
     family: Family::Continuous,
     parameters: &[
@@ -28,8 +29,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
         Parameter::flag("sine_cosine", true, "let a1 fall and a2 rise between 2.5 and 0.5"),
         Parameter::flag("stochastic_learning", true, "learn from neighbours' personal bests"),
         Parameter::flag("levy", true, "relocate by a Levy step"),
-        Parameter::number("rho_max", 0.9, [0.0, 1.0], "upper bound of the chaotic inertia"),
-        Parameter::number("rho_min", 0.4, [0.0, 1.0], "lower bound of the chaotic inertia"),
+        Parameter::number("rho_max", 0.9, [0.0, 1.0], "the inertia's falling part starts at rho_max - rho_min"),
+        Parameter::number("rho_min", 0.4, [0.0, 1.0], "weight of the inertia's chaotic part"),
         Parameter::count("ring_radius", 2, [1, 1000], "neighbours on each side to learn from"),
         Parameter::number("beta", 1.5, [0.3, 1.99], "exponent of the Levy step"),
         A1,

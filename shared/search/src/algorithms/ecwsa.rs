@@ -1,12 +1,15 @@
 //! Binary whales whose moves a tent map chooses. Each move is refined by mutual information, and the weakest die.
 
+mod redundancy;
+
+use self::redundancy::SubsetScorer;
 use crate::toolkit::*;
 
 pub const ALGORITHM: Algorithm = Algorithm {
     name: "ecwsa",
     title: "Embedded chaotic whale survival (ECWSA-4, tent map)",
     source: "Guha, Ghosh, Mutsuddi et al. (2020), Soft Computing, doi:10.1007/s00500-020-05183-1",
-    confidence: Confidence::AuthorsCode,
+    basis: Basis::AuthorsCode,
     departures: &[
         "The authors' code reports the final whale with the best test accuracy, so figures quoted for ECWSA may be \
          optimistic. We report the fittest mask, and take mutual information from the training rows alone. Their \

@@ -7,7 +7,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     title: "Generational genetic algorithm",
     source: "Holland (1975), Adaptation in Natural and Artificial Systems; Goldberg (1989), Genetic Algorithms in \
              Search, Optimization, and Machine Learning",
-    confidence: Confidence::Textbook,
+    basis: Basis::Textbook,
     departures: &[
         "There is no single original, so every setting is our choice, and results are not those of any published GA: \
          tournaments of two, one-point crossover, and a chance of `flips` / features that a bit mutates.",

@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "gmpbsa",
     title: "Backtracking search driven by generalized mean position",
     source: "Zhang (2023), Artificial Intelligence Review 56",
-    confidence: Confidence::AuthorsCode,
+    basis: Basis::AuthorsCode,
     departures: &[
         "The ALI-CHoASH paper gives only the acronym. We follow the code that Yiying Zhang published under it; the \
          full title and the journal were not checked.",

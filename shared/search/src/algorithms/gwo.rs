@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "gwo",
     title: "Grey wolf optimizer",
     source: "Mirjalili, Mirjalili and Lewis (2014), Advances in Engineering Software 69, 46-61",
-    confidence: Confidence::CopyOfAuthorsCode,
+    basis: Basis::CopyOfAuthorsCode,
     departures: &[
         "The leaders start as the three best of the first population. The authors' code starts them at the origin, \
          where the second and third can stay for some time.",

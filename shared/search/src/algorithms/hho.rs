@@ -7,7 +7,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     title: "Harris hawks optimization",
     source: "Heidari, Mirjalili, Faris, Aljarah, Mafarja and Chen (2019), Future Generation Computer Systems 97, \
              849-872",
-    confidence: Confidence::AuthorsCode,
+    basis: Basis::AuthorsCode,
     departures: &[
         "The authors' code moves and scores one hawk at a time. Here all move from the same population, and the \
          retries of failed dives form a second batch, so an iteration costs one to two evaluations a hawk. A fitness \

@@ -9,7 +9,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     title: "Minimum redundancy, maximum relevance",
     source: "Peng, Long and Ding (2005), IEEE Transactions on Pattern Analysis and Machine Intelligence 27(8), \
              1226-1238",
-    confidence: Confidence::ThirdPartyCode,
+    basis: Basis::ThirdPartyCode,
     departures: &[FILTER_SIZE, THREE_BINS, "The criterion is relevance less mean redundancy, as in scikit-feature."],
     family: Family::Filter,
     parameters: &[],

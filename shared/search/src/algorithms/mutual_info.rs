@@ -7,7 +7,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "mutual-info",
     title: "Mutual information ranking",
     source: "",
-    confidence: Confidence::Textbook,
+    basis: Basis::Textbook,
     departures: &[
         FILTER_SIZE,
         THREE_BINS,

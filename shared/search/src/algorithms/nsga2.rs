@@ -9,7 +9,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "nsga2",
     title: "NSGA-II on error and size",
     source: "Deb, Pratap, Agarwal and Meyarivan (2002), IEEE Transactions on Evolutionary Computation 6(2), 182-197",
-    confidence: Confidence::Textbook,
+    basis: Basis::Textbook,
     departures: &[
         "The sparse start, crossover, mutation and the thinning of look-alikes follow PlatEMO's code for DAEA (Xu, \
          Xue and Zhang, 2021). The mix is ours, and is not DAEA.",

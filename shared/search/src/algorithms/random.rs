@@ -4,7 +4,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "random",
     title: "Random search with fair bits",
     source: "",
-    confidence: Confidence::Textbook,
+    basis: Basis::Textbook,
     departures: &["Under a cap, a mask that is too large keeps a uniform choice of its features."],
     family: Family::Stepwise,
     parameters: &[POPULATION_AS_STEP],

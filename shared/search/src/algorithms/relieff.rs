@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "relieff",
     title: "ReliefF",
     source: "Kononenko (1994), European Conference on Machine Learning, 171-182",
-    confidence: Confidence::Textbook,
+    basis: Basis::Textbook,
     departures: &[
         FILTER_SIZE,
         "Every training row is visited once, or a random `sample` of them if there are more.",

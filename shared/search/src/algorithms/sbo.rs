@@ -7,7 +7,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "sbo",
     title: "Satin bowerbird optimizer",
     source: "Samareh Moosavi and Khatibi Bardsiri (2017), Engineering Applications of Artificial Intelligence 60, 1-15",
-    confidence: Confidence::ThirdPartyCode,
+    basis: Basis::ThirdPartyCode,
     departures: &[
         "Checked against Too's toolbox, a Julia port and opytimizer. A mutation is added to the moved coordinate, as \
          in the last two; Too and mealpy add it to the old one.",

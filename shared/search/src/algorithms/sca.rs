@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "sca",
     title: "Sine cosine algorithm",
     source: "Mirjalili (2016), Knowledge-Based Systems 96, 120-133",
-    confidence: Confidence::CopyOfAuthorsCode,
+    basis: Basis::CopyOfAuthorsCode,
     departures: &["Every move is clipped and kept, as in the author's code. mealpy redraws coordinates that leave \
                    the bounds and keeps only moves that improve."],
     family: Family::Continuous,

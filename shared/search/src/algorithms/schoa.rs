@@ -7,7 +7,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "schoa",
     title: "Sine-cosine chimp optimization",
     source: "Kaur et al., Engineering with Computers, doi:10.1007/s00366-020-01233-2",
-    confidence: Confidence::Reconstructed,
+    basis: Basis::Reconstructed,
     departures: &[
         "Its equations were not available; the abstract says only that sine and cosine enter ChOA's update. We draw \
          one angle for each chimp and dimension, and scale C by its cosine for the attacker and chaser, and by its \

@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "sfe",
     title: "Simple, fast and efficient selection",
     source: SOURCE,
-    confidence: Confidence::ThirdPartyCode,
+    basis: Basis::ThirdPartyCode,
     departures: &[
         "It rests on six third-party ports and the authors' code for its successor, UniBFS. Like that code and two \
          of the ports, it accepts a candidate of equal fitness.",

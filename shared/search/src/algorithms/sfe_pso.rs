@@ -7,7 +7,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "sfe-pso",
     title: "SFE followed by particle swarm",
     source: SOURCE,
-    confidence: Confidence::ThirdPartyCode,
+    basis: Basis::ThirdPartyCode,
     departures: &[
         "The choices made for `sfe` hold here too. With no more than `warm_up` evaluations, it is `sfe`.",
         "Three ports agree on when to switch but differ on the swarm, so its settings are uncertain. Ours are those \

@@ -7,7 +7,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "sffs",
     title: "Sequential floating forward selection",
     source: "Pudil, Novovičová and Kittler (1994), Pattern Recognition Letters 15(11), 1119-1125",
-    confidence: Confidence::ThirdPartyCode,
+    basis: Basis::ThirdPartyCode,
     departures: &[
         "The choices made for `sfs` hold here too.",
         "As in mlxtend, a removal spares the feature just added, and must beat both the current error and the least \

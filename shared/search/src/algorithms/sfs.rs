@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "sfs",
     title: "Sequential forward selection",
     source: "",
-    confidence: Confidence::Textbook,
+    basis: Basis::Textbook,
     departures: &[
         "It stops at `max_features`, or at 20 features without a cap, and answers with the fittest mask that it scored.",
         "Each step tries every feature left, so on wide data give it a prefilter or a large budget: one that runs out \

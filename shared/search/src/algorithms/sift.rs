@@ -15,7 +15,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "sift",
     title: "Elimination by soft neighbours",
     source: "",
-    confidence: Confidence::Original,
+    basis: Basis::Original,
     departures: &[
         "It chooses its own size, up to `max_features`; without a cap, up to 5 features a class, but 20 to 50.",
         "It looks at no more than 2,000 training rows, and at the top 400 features by ANOVA F, or one for each of \

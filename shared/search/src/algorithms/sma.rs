@@ -6,7 +6,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "sma",
     title: "Slime mould algorithm",
     source: "Li, Chen, Wang, Heidari and Mirjalili (2020), Future Generation Computer Systems 111, 300-323",
-    confidence: Confidence::AuthorsCode,
+    basis: Basis::AuthorsCode,
     departures: &[
         "A restart gives every coordinate the same value, as in the authors' code, and so the full or the empty mask. \
          Too's toolbox and mealpy draw each coordinate, which is `restart = \"vector\"`.",

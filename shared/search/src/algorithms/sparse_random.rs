@@ -4,7 +4,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "sparse-random",
     title: "Random search with log-uniform sizes",
     source: "",
-    confidence: Confidence::Textbook,
+    basis: Basis::Textbook,
     departures: &["A mask's size is floor((d + 1)^U), where d is the number of features, or the cap if there is one."],
     family: Family::Stepwise,
     parameters: &[POPULATION_AS_STEP],

@@ -7,7 +7,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     title: "Salp swarm",
     source: "Mirjalili, Gandomi, Mirjalili, Saremi, Faris and Mirjalili (2017), Advances in Engineering Software \
              114, 163-191",
-    confidence: Confidence::CopyOfAuthorsCode,
+    basis: Basis::CopyOfAuthorsCode,
     departures: &[
         "Half of the chain leads, as in the authors' code. Too's toolbox has a single leader.",
         "The chain is never sorted and every move is kept. mealpy's version, `SSO`, sorts and keeps only moves that \

@@ -8,7 +8,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "woa",
     title: "Whale optimization",
     source: "Mirjalili and Lewis (2016), Advances in Engineering Software 95, 51-67",
-    confidence: Confidence::CopyOfAuthorsCode,
+    basis: Basis::CopyOfAuthorsCode,
     departures: &[
         "As in the authors' code, the lower end of the spiral's parameter falls from -1 to -2 over the run. Too's \
          toolbox and mealpy keep it at -1.",

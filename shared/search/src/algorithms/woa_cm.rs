@@ -7,7 +7,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     name: "woa-cm",
     title: "Whale optimization with crossover and mutation",
     source: "Mafarja and Mirjalili (2018), Applied Soft Computing 62, 441-453",
-    confidence: Confidence::Reconstructed,
+    basis: Basis::Reconstructed,
     departures: &[
         "No code for this paper was found. Mutation and crossover match a copy of the same authors' WOA-SA code \
          (2017). How they are joined, and the mutation rate that falls from 0.9 to 0, were not checked against the \

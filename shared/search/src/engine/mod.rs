@@ -106,7 +106,7 @@ impl Search {
 
     /// The masks to score next: distinct, not empty and not remembered. `None` once the search is over.
     /// Until they are told, asking again gives the same ones.
-    pub fn ask(&mut self, _problem: &Problem) -> Result<Option<&[Mask]>, SearchError> {
+    pub fn ask(&mut self) -> Result<Option<&[Mask]>, SearchError> {
         // Only between batches that it scores can the caller save or stop a search, so one must come now and then.
         const MOST_ANSWERED_IN_A_ROW: u64 = 20_000;
         let forget_at = self.record.evaluations + MOST_ANSWERED_IN_A_ROW;
@@ -126,7 +126,7 @@ impl Search {
     }
 
     /// Takes a score for each mask asked, in order. After an error the same masks still await their scores.
-    pub fn tell(&mut self, _problem: &Problem, scores: &[Score]) -> Result<(), SearchError> {
+    pub fn tell(&mut self, scores: &[Score]) -> Result<(), SearchError> {
         let asked = self.open.as_ref().map_or(&[][..], |question| &question.masks);
         let fits = |mask: &Mask, score: &Score| {
             score.fitness.is_finite() && score.error.is_finite() && score.size as usize == mask.size()
@@ -179,27 +179,17 @@ impl Search {
         self.archipelago.progress()
     }
 
-    /// The evaluations spent so far.
-    pub fn evaluations(&self) -> u64 {
-        self.record.evaluations
-    }
-
-    /// The best mask so far, once any has been scored.
-    pub fn best(&self) -> Option<&(Mask, Score)> {
-        self.record.best.as_ref()
-    }
-
     /// # Panics
     /// If no batch was ever told.
     pub fn finish(self) -> Outcome {
         self.record.into_outcome(self.archipelago)
     }
 
-    /// Scores every batch with `score` until the search is over.
-    pub fn run(mut self, problem: &Problem, mut score: impl FnMut(&Mask) -> Score) -> Result<Outcome, SearchError> {
-        while let Some(masks) = self.ask(problem)? {
+    /// Scores every batch with `score` until the search is over, for tests and benchmarks.
+    pub fn run(mut self, mut score: impl FnMut(&Mask) -> Score) -> Result<Outcome, SearchError> {
+        while let Some(masks) = self.ask()? {
             let scores: Vec<Score> = masks.iter().map(&mut score).collect();
-            self.tell(problem, &scores)?;
+            self.tell(&scores)?;
         }
         Ok(self.finish())
     }

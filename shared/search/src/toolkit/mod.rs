@@ -9,7 +9,6 @@ pub mod math;
 mod moves;
 mod optimizer;
 mod random;
-mod redundancy;
 mod swarm;
 #[cfg(test)]
 pub(crate) mod testing;
@@ -20,7 +19,6 @@ pub use code::Code;
 pub use moves::{bounding_box, falling_rate, move_in_turn, splice};
 pub use optimizer::{Candidate, Filter, Next, Optimizer, Pace, Setup};
 pub use random::Random;
-pub use redundancy::SubsetScorer;
 pub use serde::{Deserialize, Serialize};
 pub use swarm::{Individual, PersonalBests, Swarm, fittest, ranking, top_scoring};
 pub use swarmsift_data::{Mask, Prepared};
@@ -29,8 +27,9 @@ pub(crate) use vectors::level;
 pub use vectors::{at_level, bits_of, combine, gather, mean, merge, sum, threshold, update, vectorised};
 
 pub use crate::parameter::Parameters;
-pub use crate::{Algorithm, Confidence, Family, Parameter, SettingError};
+pub use crate::{Algorithm, Basis, Family, Parameter, SettingError};
 
+pub(crate) const USUAL_POPULATION: u32 = 10;
 const LARGEST_POPULATION: u32 = 2000;
 
 /// The `population` parameter of a method with generations.
@@ -39,8 +38,12 @@ pub const fn population(default: u32) -> Parameter {
 }
 
 /// The `population` parameter of a method without generations.
-pub const POPULATION_AS_STEP: Parameter =
-    Parameter::count("population", 10, [1, LARGEST_POPULATION], "evaluations that count as one iteration");
+pub const POPULATION_AS_STEP: Parameter = Parameter::count(
+    "population",
+    USUAL_POPULATION,
+    [1, LARGEST_POPULATION],
+    "evaluations that count as one iteration",
+);
 
 /// The departure that every filter lists.
 pub const FILTER_SIZE: &str = "It selects its top `max_features`; without a cap, its top 20 or half of the features, \

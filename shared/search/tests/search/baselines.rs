@@ -57,7 +57,7 @@ fn the_mean_result_of_each_is_that_of_a_separate_implementation() {
     for (settings, expected, deviation) in references {
         let wrong = |seed: u32| {
             let search = toy.start(&settings, Iterations(50), seed.into()).unwrap();
-            toy.wrong_bits(&search.run(&toy.problem(), score).unwrap().answer) as f64
+            toy.wrong_bits(&search.run(score).unwrap().answer) as f64
         };
         let mean = (0..SEEDS).map(wrong).sum::<f64>() / f64::from(SEEDS);
         if (mean - expected).abs() > f64::max(0.15, 0.4 * deviation) {
@@ -116,8 +116,7 @@ fn every_parameter_changes_the_run() {
     for name in NAMES {
         let batches = |settings: &Settings| toy.course(settings, Iterations(40), 0).batches;
         let usual = batches(&Settings::new(name));
-        for parameter in algorithm(name).unwrap().parameters().iter().filter(|parameter| parameter.name != "population")
-        {
+        for parameter in algorithm(name).unwrap().parameters.iter().filter(|parameter| parameter.name != "population") {
             let changed = parameter.extremes().into_iter().map(|value| Settings::new(name).with(parameter.name, value));
             let mut allowed = changed.filter(|settings| settings.check(Iterations(40)).is_ok());
             assert!(allowed.any(|settings| batches(&settings) != usual), "`{}` of {name}", parameter.name);

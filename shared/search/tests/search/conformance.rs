@@ -17,7 +17,7 @@ fn defaults() -> impl Iterator<Item = Settings> {
 /// The defaults, then each parameter in turn at each of its choices or at both ends of its range.
 fn variants(algorithm: &'static Algorithm) -> impl Iterator<Item = Settings> {
     let usual = || Settings::new(algorithm.name);
-    let changed = algorithm.parameters().iter().flat_map(move |parameter| {
+    let changed = algorithm.parameters.iter().flat_map(move |parameter| {
         parameter.extremes().into_iter().map(move |value| usual().with(parameter.name, value))
     });
     std::iter::once(usual()).chain(changed).filter(|settings| settings.check(Iterations(1)).is_ok())
@@ -51,8 +51,8 @@ fn every_entry_is_well_formed() {
     for algorithm in algorithms() {
         assert!(names.insert(algorithm.name) && !algorithm.title.is_empty(), "{}", algorithm.name);
         assert_eq!(Settings::new(algorithm.name).check(Iterations(100)), Ok(()));
-        let declared: HashSet<&str> = algorithm.parameters().iter().map(|parameter| parameter.name).collect();
-        assert_eq!(declared.len(), algorithm.parameters().len(), "{}", algorithm.name);
+        let declared: HashSet<&str> = algorithm.parameters.iter().map(|parameter| parameter.name).collect();
+        assert_eq!(declared.len(), algorithm.parameters.len(), "{}", algorithm.name);
         assert!(!algorithm.family.has_generations() || declared.contains("population"), "{}", algorithm.name);
         assert!(algorithm.family != Family::Continuous || declared.contains("transfer"), "{}", algorithm.name);
         assert!(!algorithm.reconstructed() || !algorithm.departures.is_empty(), "{}", algorithm.name);
@@ -85,9 +85,9 @@ fn every_instruction_set_gives_the_same_run() {
         // The saved state holds every bit of every position.
         let state = || {
             let mut search = toy.start(&settings, Iterations(6), 3).unwrap();
-            while let Some(masks) = search.ask(&toy.problem()).unwrap() {
+            while let Some(masks) = search.ask().unwrap() {
                 let scores: Vec<_> = masks.iter().map(|mask| toy.score(mask)).collect();
-                search.tell(&toy.problem(), &scores).unwrap();
+                search.tell(&scores).unwrap();
             }
             search.save().unwrap()
         };

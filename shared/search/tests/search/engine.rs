@@ -31,9 +31,9 @@ fn progress_rises_from_nothing_to_one() {
     for budget in [Iterations(9), Evaluations(95)] {
         let mut search = toy.start(&Settings::new("choa"), budget, 0).unwrap();
         let mut seen = vec![search.progress()];
-        while let Some(masks) = search.ask(&toy.problem()).unwrap() {
+        while let Some(masks) = search.ask().unwrap() {
             let scores: Vec<Score> = masks.iter().map(|mask| toy.score(mask)).collect();
-            search.tell(&toy.problem(), &scores).unwrap();
+            search.tell(&scores).unwrap();
             seen.push(search.progress());
         }
         assert!(seen[0] == 0.0 && seen.is_sorted_by(|a, b| a < b) && search.progress() == 1.0, "{seen:?}");
@@ -45,7 +45,7 @@ fn each_search_of_a_run_has_its_own_stream() {
     let toy = Toy::new(60);
     let first_batch = |seed, search| {
         let mut search = Search::start(&Settings::new("random"), Iterations(1), &toy.problem(), seed, search).unwrap();
-        search.ask(&toy.problem()).unwrap().unwrap().to_vec()
+        search.ask().unwrap().unwrap().to_vec()
     };
     assert!(first_batch(0, 0) != first_batch(0, 1) && first_batch(1, 0) != first_batch(0, 1));
 }
@@ -54,14 +54,14 @@ fn each_search_of_a_run_has_its_own_stream() {
 fn unusable_scores_are_refused_and_the_batch_stays_open() {
     let toy = Toy::new(60);
     let mut search = toy.start(&Settings::new("choa"), Iterations(3), 0).unwrap();
-    assert!(search.tell(&toy.problem(), &[]).is_err(), "nothing was asked");
-    let scores: Vec<Score> = search.ask(&toy.problem()).unwrap().unwrap().iter().map(|mask| toy.score(mask)).collect();
+    assert!(search.tell(&[]).is_err(), "nothing was asked");
+    let scores: Vec<Score> = search.ask().unwrap().unwrap().iter().map(|mask| toy.score(mask)).collect();
     let spoiled = |first: Score| [&[first], &scores[1..]].concat();
     for wrong in [scores[1..].to_vec(), spoiled(Score { fitness: f64::NAN, ..scores[0] }), spoiled(Score::EMPTY)] {
-        assert!(search.tell(&toy.problem(), &wrong).is_err());
+        assert!(search.tell(&wrong).is_err());
     }
-    search.tell(&toy.problem(), &scores).unwrap();
-    let outcome = search.run(&toy.problem(), |mask| toy.score(mask)).unwrap();
+    search.tell(&scores).unwrap();
+    let outcome = search.run(|mask| toy.score(mask)).unwrap();
     assert_eq!(outcome, toy.run(&Settings::new("choa"), Iterations(3), 0));
 }
 
@@ -79,7 +79,7 @@ fn damaged_state_is_refused() {
 fn training_rows_are_not_prepared_for_a_method_that_needs_none() {
     let problem = Problem { features: 9, keep: &[2], training: &|| panic!("the rows were asked for"), groups: None };
     let search = Search::start(&Settings::new("ecapsa"), Iterations(3), &problem, 0, 0).unwrap();
-    assert_eq!(search.run(&problem, |mask| Toy::new(9).score(mask)).unwrap().evaluations, 80);
+    assert_eq!(search.run(|mask| Toy::new(9).score(mask)).unwrap().evaluations, 80);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use swarmsift_data::Digest;
 use swarmsift_search::Budget::{Evaluations, Iterations};
-use swarmsift_search::{Budget, Settings, algorithms};
+use swarmsift_search::{Budget, Settings, Value, algorithms};
 
 use crate::support::{Toy, capped, on_islands};
 
@@ -42,6 +42,16 @@ fn every_algorithm_keeps_its_course() {
         let islands = on_islands(capped(plain.clone(), 30), &[("interval", 2.into())]);
         let (plain, islands) = (summary(&plain, Iterations(30)), summary(&islands, Evaluations(1777)));
         table += &format!("{:16}{plain:26}{islands}\n", algorithm.name);
+    }
+    // The papers' ablations rest on these.
+    let switches =
+        ["chaotic_inertia", "sine_cosine", "stochastic_learning", "levy"].map(|name| ("ecapsa", name, false.into()));
+    let lenses = ["off", "all"].map(|lens| ("ali-choash", "lens", lens.into()));
+    for (algorithm, name, value) in
+        switches.into_iter().chain(lenses).chain([("ali-choash", "hierarchy", Value::from(false))])
+    {
+        let course = summary(&Settings::new(algorithm).with(name, value.clone()), Iterations(30));
+        table += &format!("{algorithm:16}{course:26}{name} = {value}\n");
     }
     assert_current("tests/search/golden.txt", &table);
 }

@@ -29,7 +29,7 @@ fn parameter_table(parameters: &[Parameter]) -> String {
 
 fn overview() -> String {
     let row = |a: &Algorithm| {
-        let basis = if a.reconstructed() { format!("**{}**", a.confidence) } else { a.confidence.to_string() };
+        let basis = if a.reconstructed() { format!("**{}**", a.basis) } else { a.basis.to_string() };
         format!("| [`{0}`](#{0}) | {1} | {2} | {basis} |\n", a.name, a.title, a.family.describe())
     };
     "| Name | Algorithm | Family | Basis |\n|---|---|---|---|\n".to_owned()
@@ -37,7 +37,7 @@ fn overview() -> String {
 }
 
 fn section(algorithm: &Algorithm) -> String {
-    let mut text = format!("### {}\n\n{}: {}.", algorithm.name, algorithm.title, algorithm.confidence);
+    let mut text = format!("### {}\n\n{}: {}.", algorithm.name, algorithm.title, algorithm.basis);
     if algorithm.reconstructed() {
         text += " **Do not report its results as those of the published algorithm.**";
     }
@@ -45,8 +45,8 @@ fn section(algorithm: &Algorithm) -> String {
         text += &format!(" Source: {}.", algorithm.source.trim_end_matches('.'));
     }
     text += "\n";
-    if !algorithm.parameters().is_empty() {
-        text += &format!("\n{}", parameter_table(algorithm.parameters()));
+    if !algorithm.parameters.is_empty() {
+        text += &format!("\n{}", parameter_table(algorithm.parameters));
     }
     if !algorithm.departures.is_empty() {
         text += "\nChoices and departures:\n\n";

@@ -21,7 +21,7 @@ fn five_among(features: usize) -> Toy {
 fn run_on(features: usize, settings: &Settings, error: impl Fn(&Mask) -> f64) -> Outcome {
     let toy = Toy::new(features);
     let score = |mask: &Mask| Score { fitness: error(mask), error: error(mask), size: mask.size() as u32 };
-    toy.start(settings, Evaluations(6000), 0).unwrap().run(&toy.problem(), score).unwrap()
+    toy.start(settings, Evaluations(6000), 0).unwrap().run(score).unwrap()
 }
 
 #[test]

@@ -41,6 +41,7 @@ fn each_mistake_is_named_by_its_key() {
         (on_islands(choa().with("population", 2000), &[("count", 6.into())]), "islands.count", "12000 individuals"),
         (mix([choa(), choa().with("f0", -1)]), "islands.members.1.f0", "from 0 to 10"),
         (mix([capped(choa(), 3)]), "islands.members.0.max_features", "whole archipelago"),
+        (Settings { name: "gwo".to_owned(), ..mix([choa()]) }, "name", "run those and not `gwo`"),
         (mix([mix([choa()])]), "islands.members.0.islands", "of its own"),
         (mix(vec![choa(); 5]), "islands.count", "a mix of 5"),
         (mix([choa()]).with("population", 5), "population", "of a mix"),
@@ -68,7 +69,7 @@ fn budgets_out_of_range_are_refused() {
 #[test]
 fn equal_values_get_one_spelling() {
     let accept = |name: &str, value: Value| {
-        let parameters = algorithm("ecapsa").unwrap().parameters();
+        let parameters = algorithm("ecapsa").unwrap().parameters;
         parameters.iter().find(|parameter| parameter.name == name).unwrap().accept(&value).unwrap()
     };
     assert_eq!(accept("a1", 1.into()), Value::Number(1.0));

@@ -22,7 +22,7 @@ fn table(rows: usize, features: usize, mut class: impl FnMut(usize, &mut [f64]) 
 fn choice(settings: &Settings, rows: &Prepared, keep: &[usize], groups: Option<&[u32]>) -> Vec<usize> {
     let problem = Problem { features: rows.features(), keep, training: &|| Arc::new(rows.clone()), groups };
     let mut search = Search::start(settings, Budget::Evaluations(1), &problem, 0, 0).unwrap();
-    search.ask(&problem).unwrap().unwrap().iter().flat_map(Mask::selected).collect()
+    search.ask().unwrap().unwrap().iter().flat_map(Mask::selected).collect()
 }
 
 fn sift(rows: &Prepared) -> Vec<usize> {

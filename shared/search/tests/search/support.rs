@@ -70,7 +70,7 @@ impl Toy {
     }
 
     pub fn try_run(&self, settings: &Settings, budget: Budget, seed: u64) -> Result<Outcome, SearchError> {
-        self.start(settings, budget, seed)?.run(&self.problem(), |mask| self.score(mask))
+        self.start(settings, budget, seed)?.run(|mask| self.score(mask))
     }
 
     pub fn run(&self, settings: &Settings, budget: Budget, seed: u64) -> Outcome {
@@ -93,12 +93,12 @@ impl Toy {
         let mut batches = Vec::new();
         loop {
             search = interrupt(search);
-            let Some(batch) = search.ask(&self.problem()).unwrap().map(<[Mask]>::to_vec) else {
+            let Some(batch) = search.ask().unwrap().map(<[Mask]>::to_vec) else {
                 return Course { batches, outcome: search.finish() };
             };
             search = interrupt(search);
-            assert_eq!(search.ask(&self.problem()).unwrap(), Some(batch.as_slice()), "asking again");
-            search.tell(&self.problem(), &batch.iter().map(|mask| self.score(mask)).collect::<Vec<_>>()).unwrap();
+            assert_eq!(search.ask().unwrap(), Some(batch.as_slice()), "asking again");
+            search.tell(&batch.iter().map(|mask| self.score(mask)).collect::<Vec<_>>()).unwrap();
             batches.push(batch);
         }
     }

@@ -109,7 +109,7 @@ fn bare(name: String) -> Settings {
 
 fn known_parameters(name: &str, span: std::ops::Range<usize>) -> Result<&'static [Parameter], Mistake> {
     match algorithm(name) {
-        Some(algorithm) => Ok(algorithm.parameters()),
+        Some(algorithm) => Ok(algorithm.parameters),
         None => {
             let hint = did_you_mean(name, algorithms().iter().map(|algorithm| algorithm.name).chain([ARCHIPELAGO]));
             mistake(span, format!("unknown algorithm `{name}`; {hint} (`swarmsift algorithms` lists them all)"))
@@ -121,7 +121,13 @@ fn known_parameters(name: &str, span: std::ops::Range<usize>) -> Result<&'static
 fn islands(table: &Table, folder: &Path) -> Result<Islands, Mistake> {
     let member = |member: &Spanned<DeValue>| match member.get_ref().as_str() {
         Some(name) => known_parameters(name, member.span()).map(|_| Settings::new(name)),
-        None => settings(&Table::from_value("members", member)?, folder),
+        None => {
+            let member = Table::from_value("members", member)?;
+            match member.value("label") {
+                Some(label) => mistake(label.span(), "a member has no `label`: give the whole archipelago one"),
+                None => settings(&member, folder),
+            }
+        }
     };
     Ok(Islands {
         parameters: parameters(table, island_parameters(), &["members"])?,

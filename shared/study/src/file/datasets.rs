@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
-use swarmsift_data::{Dataset, Samples, closest, did_you_mean};
+use swarmsift_data::{Dataset, Samples, closest};
 use toml::Spanned;
 
-use super::stem;
 use super::table::{Mistake, Table, mistake, read};
 use crate::{DatasetEntry, Layout, Validation};
 
@@ -28,11 +27,15 @@ pub trait DataSource {
     /// The keys that `Options` takes.
     fn option_keys(&self) -> Vec<String>;
 
+    /// The name that a file gives its dataset.
+    fn name_of(path: &Path) -> String;
+
     /// Finds a dataset that the study gives by `name` alone.
     fn locate(&mut self, name: &str, options: Self::Options) -> Result<Located<Self::Options>, String>;
 
     /// `folder` is the study file's, which paths among the options are relative to.
-    fn read(&mut self, path: &Path, options: Self::Options, folder: &Path) -> Result<Dataset, String>;
+    /// With the data comes an account of how it was read.
+    fn read(&mut self, path: &Path, options: Self::Options, folder: &Path) -> Result<(Dataset, String), String>;
 }
 
 pub fn load<S: DataSource>(
@@ -57,7 +60,8 @@ pub fn load<S: DataSource>(
     }
 
     let load = |(table, name, Located { path, options, credit }): (Table, String, _)| {
-        let dataset = source.read(&path, options, folder).or_else(|message| mistake(place(&table), message))?;
+        let (dataset, reading) =
+            source.read(&path, options, folder).or_else(|message| mistake(place(&table), message))?;
         // Whether rows can be split at all does not depend on the seed or the number of inner folds.
         Layout::new(dataset.samples().targets(), validation, 2, seeds[0])
             .or_else(|error| mistake(place(&table), format!("`{name}` is too small: {error}")))?;
@@ -66,7 +70,8 @@ pub fn load<S: DataSource>(
             let message = format!("`max_features` must be at least {}", keep.len().max(1));
             return mistake(table.span_of("max_features"), message);
         }
-        let entry = DatasetEntry { max_features, keep, credit, ..DatasetEntry::new(name, &dataset) };
+        let entry =
+            DatasetEntry { max_features, keep, credit, reading: Some(reading), ..DatasetEntry::new(name, &dataset) };
         Ok((entry, Arc::new(dataset.into_samples())))
     };
     requests.into_iter().map(load).collect()
@@ -96,7 +101,7 @@ fn request<S: DataSource>(
             if !path.exists() {
                 return mistake(place(table), format!("there is no file {}; {}", path.display(), hint(&path)));
             }
-            Ok((name.unwrap_or_else(|| stem(&path)), Located { path, options, credit: None }))
+            Ok((name.unwrap_or_else(|| S::name_of(&path)), Located { path, options, credit: None }))
         }
         (None, Some(name)) => {
             let located = source.locate(&name, options).or_else(|message| mistake(place(table), message))?;
@@ -121,11 +126,7 @@ fn kept(table: &Table, dataset: &Dataset) -> Result<Vec<usize>, Mistake> {
     let mut keep = Vec::new();
     for item in table.items("keep") {
         let name: String = read("keep", item)?;
-        let Some(feature) = dataset.feature_names().position(|feature| feature == name) else {
-            let hint = did_you_mean(&name, dataset.feature_names());
-            return mistake(item.span(), format!("the data has no feature `{name}`; {hint}"));
-        };
-        keep.push(feature);
+        keep.push(dataset.feature(&name).or_else(|unknown| mistake(item.span(), unknown))?);
     }
     keep.sort_unstable();
     keep.dedup();

@@ -15,7 +15,7 @@ use swarmsift_search::Budget;
 pub use datasets::{DataSource, Located};
 use table::{Mistake, Table, mistake, read};
 
-use crate::{Contender, Design, MAX_RUNS, Plan, Statistics, Validation, labelled};
+use crate::{Contender, Design, MAX_RUNS, Plan, Protocol, Statistics, Validation, labelled};
 
 const KEYS: [&str; 12] = [
     "name",
@@ -69,7 +69,7 @@ fn study(text: &str, path: &Path, source: &mut impl DataSource) -> Result<Study,
     let file = Table::parse(text)?;
     file.allow_only(&KEYS)?;
     let folder = path.parent().unwrap_or(Path::new(""));
-    let name = file.get("name")?.unwrap_or_else(|| stem(path));
+    let name = file.get("name")?.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
     let (seeds, validation, budget) = (seeds(&file)?, validation(&file)?, budget(&file.table("budget")?)?);
     let statistics = file.table("statistics")?;
     statistics.allow_only(&["test", "family"])?;
@@ -81,12 +81,6 @@ fn study(text: &str, path: &Path, source: &mut impl DataSource) -> Result<Study,
     let (datasets, data) = datasets::load(&file, folder, &validation, &seeds, source)?.into_iter().unzip();
     let design = Design { name, seeds, validation, budget, statistics, datasets, algorithms, control };
     Ok(Study { plan: Plan::new(design).or_else(|error| mistake(0..0, error))?, data })
-}
-
-fn stem(path: &Path) -> String {
-    let unzipped =
-        if path.extension().is_some_and(|end| end == "gz") { path.with_extension("") } else { path.to_owned() };
-    unzipped.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn seeds(file: &Table) -> Result<Vec<u64>, Mistake> {
@@ -123,6 +117,13 @@ fn validation(file: &Table) -> Result<Validation, Mistake> {
         shuffle_labels: file.get("shuffle_labels")?.unwrap_or(usual.shuffle_labels),
     };
     validation.check().or_else(|error| mistake(file.span_of(error.key), error))?;
+    let protocol = validation.protocol;
+    let has_test_part = matches!(protocol, Protocol::Holdout | Protocol::TestAsFitness);
+    for (key, applies) in [("test_share", has_test_part), ("outer_folds", protocol == Protocol::NestedCv)] {
+        if file.value(key).is_some() && !applies {
+            return mistake(file.span_of(key), format!("`{key}` has no part in the protocol `{protocol}`"));
+        }
+    }
     Ok(validation)
 }
 

@@ -18,8 +18,17 @@ impl Variable {
 
     /// `train`, `test` or `val`, for a file that holds several parts of a dataset.
     fn part(&self) -> Option<&'static str> {
-        let name = self.name.to_lowercase();
-        ["train", "test", "val"].into_iter().find(|part| name.contains(part) && !name.contains("value"))
+        let name = self.name.to_ascii_lowercase();
+        // It must start a word, or `survival` and `strain` would name parts.
+        let starts_word = |(place, _): (usize, &str)| {
+            let before = name[..place].rsplit(|letter: char| !letter.is_alphabetic()).next().unwrap_or_default();
+            let is_hump =
+                self.name[place..].starts_with(char::is_uppercase) && self.name[..place].ends_with(char::is_lowercase);
+            is_hump || ["", "x", "y", "data", "label", "labels"].contains(&before)
+        };
+        ["train", "test", "val"]
+            .into_iter()
+            .find(|part| name.match_indices(part).any(starts_word) && !name.contains("value"))
     }
 
     /// The short name without its part: `y` for `y_train`.
@@ -141,7 +150,15 @@ impl Variables {
             notes.push(format!("Read {}, not {}; --variable chooses.", quote(&matrix.name), quote_some(others)));
         }
 
+        let unreadable = Vec::from_iter(self.list.iter().filter(|other| other.is_unreadable && !other.name.is_empty()));
+        let unreadable = (!unreadable.is_empty()).then(|| quote_some(unreadable.iter().map(|other| &other.name)));
+        notes.extend(unreadable.as_ref().map(|names| format!("Could not read {names}{UNREADABLE_HINT}.")));
+        // The last feature must not pass for a label that is in one of those.
+        let doubt =
+            |names| Designation::NoSingleClass(format!("it may be in {names}, which cannot be read{UNREADABLE_HINT}"));
+
         let mut table = Table {
+            label: unreadable.map(doubt).unwrap_or_default(),
             format: format!("{}, variable {}", self.format, quote(&matrix.name)),
             headings,
             cells: matrix.cells,
@@ -221,7 +238,10 @@ impl Variables {
         };
         let possible = |&place: &usize| {
             let variable = &self.list[place];
-            variable.is_named_as_label() || (fits(variable) && !variable.is_matrix() && repeats_itself(variable))
+            let is_of_other_part = variable.part().zip(matrix.part()).is_some_and(|(own, wanted)| own != wanted);
+            let could_be =
+                variable.is_named_as_label() || (fits(variable) && !variable.is_matrix() && repeats_itself(variable));
+            could_be && !is_of_other_part
         };
         let mut places: Vec<usize> = (0..self.len()).filter(possible).collect();
         self.prefer(&mut places, |variable| variable.part() == matrix.part());
@@ -232,5 +252,53 @@ impl Variables {
             [place] => Ok(Some(place)),
             _ => refuse!("the label could be {}; name one with --label", self.inventory(places.into_iter())),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Matrices of 4 rows, and vectors of two classes.
+    fn file(matrices: &[&str], vectors: &[&str]) -> Variables {
+        let mut variables = Variables::new("test");
+        let cells = |count| (0..count).map(|place| Cell::number(f64::from(place % 2))).collect();
+        matrices.iter().for_each(|name| variables.push_by_rows(name, 4, 3, cells(12)).unwrap());
+        vectors.iter().for_each(|name| variables.push_by_rows(name, 4, 1, cells(4)).unwrap());
+        variables
+    }
+
+    #[test]
+    fn only_a_word_of_its_own_names_a_part() {
+        let part = |name: &str| Variable { name: name.to_owned(), ..Variable::default() }.part();
+        assert_eq!(
+            ["X_train", "Xtest", "feaVal", "data.testLabel"].map(part),
+            ["train", "test", "val", "test"].map(Some)
+        );
+        assert_eq!(["survival_label", "strain", "STRAIN", "p_values"].map(part), [None; 4]);
+    }
+
+    #[test]
+    fn test_rows_never_get_the_training_labels() {
+        let options = ReadOptions { variable: Some("X_test".to_owned()), ..ReadOptions::default() };
+        let table = file(&["X_train", "X_test"], &["y_train"]).into_table(&options).unwrap();
+        assert!(matches!(table.label, Designation::Nothing) && table.width() == 3);
+    }
+
+    #[test]
+    fn a_variable_that_cannot_be_read_is_named_and_no_feature_passes_for_the_label() {
+        let mut variables = file(&["X"], &[]);
+        variables.push_unreadable("status");
+        let table = variables.into_table(&ReadOptions::default()).unwrap();
+        assert!(matches!(table.label, Designation::NoSingleClass(_)) && table.notes[0].contains("`status`"));
+    }
+
+    #[test]
+    fn an_empty_cell_leaves_the_rest_of_a_cell_array_readable() {
+        let mut variables = Variables::new("test");
+        variables.push_texts("genes", &["TP53".to_owned()]);
+        variables.push_by_columns("genes", 0, 0, &[]).unwrap();
+        variables.gather_cells(0, "genes", 2, 1).unwrap();
+        assert_eq!(Vec::from_iter(variables.list[0].cells.iter().map(|cell| cell.is_missing())), [false, true]);
     }
 }

@@ -22,6 +22,7 @@ struct Variable {
     columns: usize,
     cells: Vec<Cell>,
     holds_text: bool,
+    is_unreadable: bool,
 }
 
 /// All the arrays of a file. A struct's fields are named `struct.field`.
@@ -59,7 +60,14 @@ impl Variables {
     fn push_by_rows(&mut self, name: &str, rows: usize, columns: usize, cells: Vec<Cell>) -> Result<()> {
         expect_size(name, rows, columns, &cells)?;
         let holds_text = cells.iter().any(|cell| cell.is_word());
-        self.list.push(Variable { name: tidy(name).into_owned(), rows, columns, cells, holds_text });
+        self.list.push(Variable {
+            name: tidy(name).into_owned(),
+            rows,
+            columns,
+            cells,
+            holds_text,
+            is_unreadable: false,
+        });
         Ok(())
     }
 
@@ -103,18 +111,19 @@ impl Variables {
             columns: 1,
             cells,
             holds_text: true,
+            is_unreadable: false,
         });
     }
 
     fn push_unreadable(&mut self, name: &str) {
-        self.list.push(Variable { name: tidy(name).into_owned(), ..Variable::default() });
+        self.list.push(Variable { name: tidy(name).into_owned(), is_unreadable: true, ..Variable::default() });
     }
 
     /// Replaces the variables from `first` on, a cell array's contents column after column, by one of that shape.
     fn gather_cells(&mut self, first: usize, name: &str, rows: usize, columns: usize) -> Result<()> {
         let contents = self.list.split_off(first);
         let single_value = |content: &Variable| match content.cells[..] {
-            [] if content.rows + content.columns > 0 || content.holds_text => Some(Cell::MISSING),
+            [] if !content.is_unreadable => Some(Cell::MISSING),
             [cell] => Some(cell),
             _ => None,
         };

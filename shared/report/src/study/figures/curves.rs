@@ -3,6 +3,7 @@
 use super::{Named, Scene};
 use crate::figure::{Axis, Colour, Dash, Key, Lines, Look, Marker, Panel, Point, Series};
 use crate::study::course::{Course, Curve, Sample};
+use crate::study::tables::describe_fitness;
 use crate::values;
 
 const BAND: &str = "The line is the mean over seeds, and the band one standard error to each side.";
@@ -80,56 +81,47 @@ impl Scene<'_> {
         Lines::comparing(&self.heading(), x, y, self.series(tracks, unit), control)
     }
 
+    /// A figure for each fitness setting, since their values do not compare.
     fn convergence(
         &self,
         [stem, title, more]: [&str; 3],
         [x_name, x_label]: [&str; 2],
-        tracks: &[Track],
-    ) -> Option<Named> {
-        let apart = if self.results.has_one_fitness() {
-            ""
-        } else {
-            " Each fitness setting has its own panel, as their values do not compare."
-        };
-        let caption = format!("The best fitness so far; lower is better. {BAND}{more}{apart}");
-        self.curves([stem, title, &caption], [x_name, "fitness"], tracks, || {
-            let lines = self.comparing(x_label, Axis::new("Best fitness (search's own)"), tracks, 1.0);
-            if self.results.has_one_fitness() { lines } else { self.apart_by_fitness(lines, tracks) }
-        })
-    }
-
-    fn apart_by_fitness(&self, lines: Lines, tracks: &[Track]) -> Lines {
-        let settings = |algorithm: usize| {
-            crate::study::tables::describe_fitness(&self.results.algorithms[algorithm].contender.fitness)
-        };
-        let described: Vec<String> = tracks.iter().map(|track| settings(track.algorithm)).collect();
-        let differs = |setting: &&str| !described.iter().all(|other| other.split(", ").any(|other| other == *setting));
-        let series = self.series(tracks, 1.0);
-        let legend = series.iter().map(|series| series.key.clone()).collect();
-        let mut panels: Vec<Panel> = Vec::new();
-        for (series, settings) in series.into_iter().zip(&described) {
-            let heading = settings.split(", ").filter(differs).collect::<Vec<_>>().join(", ");
-            match panels.iter_mut().find(|panel| panel.heading == heading) {
-                Some(panel) => panel.series.push(series),
-                None => panels.push(Panel { heading, series: vec![series] }),
+        tracks: Vec<Track>,
+    ) -> Vec<Named> {
+        let mut alike: Vec<Vec<Track>> = Vec::new();
+        for track in tracks {
+            match alike.iter_mut().find(|others| self.results.share_fitness(others[0].algorithm, track.algorithm)) {
+                Some(others) => others.push(track),
+                None => alike.push(vec![track]),
             }
         }
-        Lines { panels, legend, ..lines }
+        let figure = |(number, tracks): (usize, &Vec<Track>)| {
+            let fitness = describe_fitness(&self.results.algorithms[tracks[0].algorithm].contender.fitness);
+            let (stem, with) = match self.results.has_one_fitness() {
+                true => (stem.to_owned(), String::new()),
+                false => (format!("{stem}-{number}"), format!(", with {fitness}")),
+            };
+            let caption = format!("The best fitness so far{with}; lower is better. {BAND}{more}");
+            self.curves([&stem, title, &caption], [x_name, "fitness"], tracks, || {
+                self.comparing(x_label, Axis::new("Best fitness (search's own)"), tracks, 1.0)
+            })
+        };
+        (1..).zip(&alike).filter_map(figure).collect()
     }
 
     /// A method without a population counts its batches, which are no match for generations.
-    pub(super) fn convergence_by_iteration(&self) -> Option<Named> {
+    pub(super) fn convergence_by_iteration(&self) -> Vec<Named> {
         let has_population = |course: &Course| course.diversity.runs > 0;
         let with_population = self.courses.iter().filter(|(_, course)| has_population(course)).count();
         let tracks = self
             .tracks(|course| (with_population == 0 || has_population(course)).then_some(&course.fitness_by_iteration));
         let more = if tracks.len() < self.courses.len() { " Methods without a population are left out." } else { "" };
-        self.convergence(["convergence-by-iteration", "Convergence by iteration", more], ITERATION, &tracks)
+        self.convergence(["convergence-by-iteration", "Convergence by iteration", more], ITERATION, tracks)
     }
 
-    pub(super) fn convergence_by_evaluations(&self) -> Option<Named> {
+    pub(super) fn convergence_by_evaluations(&self) -> Vec<Named> {
         let tracks = self.tracks(|course| Some(&course.fitness_by_evaluations));
-        self.convergence(["convergence-by-evaluations", "Convergence by evaluations", ""], EVALUATIONS, &tracks)
+        self.convergence(["convergence-by-evaluations", "Convergence by evaluations", ""], EVALUATIONS, tracks)
     }
 
     pub(super) fn accuracy_along_search(&self) -> Option<Named> {
@@ -140,7 +132,14 @@ impl Scene<'_> {
             ["accuracy-along-search", "Accuracy along the search", &caption],
             [EVALUATIONS[0], "search_score"],
             &tracks,
-            || self.comparing(EVALUATIONS[1], Axis::percent("Accuracy (%), search's own"), &tracks, 100.0),
+            || {
+                self.comparing(
+                    EVALUATIONS[1],
+                    Axis::percent(format!("{}, search's own", self.own_measure())),
+                    &tracks,
+                    100.0,
+                )
+            },
         )
     }
 

@@ -61,7 +61,7 @@ impl Scene<'_> {
             let lines = Lines {
                 heading: self.heading(),
                 x: Axis::size("Features selected"),
-                y: Axis::percent("Accuracy (%)"),
+                y: Axis::percent(self.own_measure()),
                 panels: SIDES.iter().enumerate().map(panel).filter(|panel| !panel.series.is_empty()).collect(),
                 legend: with_fronts.map(|(a, _)| self.key(*a)).collect(),
             };

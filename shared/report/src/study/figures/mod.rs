@@ -8,11 +8,13 @@ mod ranks;
 
 pub use ranks::rank_diagrams;
 
+use swarmsift_study::ErrorMeasure;
+
 use super::course::Course;
 use super::records::Favourites;
 use super::results::{DAGGER_NOTE, Metric, Results, Runs, Subject};
 use crate::figure::{Drawing, Figure, Key};
-use crate::sheet::{Sheet, Value};
+use crate::sheet::{self, Value};
 use crate::values;
 
 /// More could not be told apart, and a large sweep would make a page that no browser opens.
@@ -42,27 +44,33 @@ pub struct Scene<'a> {
 
 impl Scene<'_> {
     pub fn figures(&self) -> Vec<Named> {
-        let all = [
+        let outcomes = [
             self.boxes(Metric::Accuracy),
             self.boxes(Metric::Size),
             self.overfitting(),
             self.frequencies(),
             self.accuracy_against_size(),
-            self.convergence_by_iteration(),
-            self.convergence_by_evaluations(),
+        ];
+        let courses = [
             self.accuracy_along_search(),
             self.size_along_search(),
             self.diversity(),
             self.exploration(),
             self.fronts(),
-            self.migrations(),
         ];
-        all.into_iter().flatten().chain(self.island_fitness()).chain(self.routes()).collect()
+        let convergence = self.convergence_by_iteration().into_iter().chain(self.convergence_by_evaluations());
+        outcomes
+            .into_iter()
+            .flatten()
+            .chain(convergence)
+            .chain(courses.into_iter().flatten())
+            .chain(self.islands())
+            .collect()
     }
 
     /// The few curves worth watching while a study runs.
     pub fn progress(&self) -> impl Iterator<Item = Named> {
-        [self.convergence_by_evaluations(), self.size_along_search()].into_iter().flatten()
+        self.convergence_by_evaluations().into_iter().chain(self.size_along_search())
     }
 
     pub fn islands(&self) -> impl Iterator<Item = Named> {
@@ -71,6 +79,17 @@ impl Scene<'_> {
 
     fn heading(&self) -> String {
         self.subject.entry.name.clone()
+    }
+
+    /// What the searches' own scores are, for an axis.
+    fn own_measure(&self) -> &'static str {
+        let is_balanced =
+            |algorithm: usize| self.results.algorithms[algorithm].contender.fitness.error == ErrorMeasure::Balanced;
+        match self.algorithms().filter(|&algorithm| is_balanced(algorithm)).count() {
+            0 => "Accuracy (%)",
+            balanced if balanced == self.courses.len() => "Balanced accuracy (%)",
+            _ => "Plain or balanced accuracy (%)",
+        }
     }
 
     fn algorithms(&self) -> impl Iterator<Item = usize> {
@@ -96,18 +115,14 @@ impl Scene<'_> {
         let (results, mut rows) = (self.results, rows.into_iter().peekable());
         rows.peek()?;
         let mut has_reconstruction = false;
-        let write = || {
-            let header = ["dataset", "algorithm"].into_iter().chain(columns).chain(["estimate", "reconstructed"]);
-            let mut sheet = Sheet::new(Vec::new(), header)?;
-            for (algorithm, row) in rows {
-                let is_reconstructed = results.algorithms[algorithm].is_reconstructed;
-                has_reconstruction |= is_reconstructed;
-                let names = values![&self.subject.entry.name, results.label(algorithm)];
-                sheet.row(names.into_iter().chain(row).chain(values![results.estimate(), is_reconstructed]))?;
-            }
-            sheet.finish()
-        };
-        let data = write().expect("rows of equal length can be written to memory");
+        let header = ["dataset", "algorithm"].into_iter().chain(columns).chain(["estimate", "reconstructed"]);
+        let rows = rows.map(|(algorithm, row)| {
+            let is_reconstructed = results.algorithms[algorithm].is_reconstructed;
+            has_reconstruction |= is_reconstructed;
+            let names = values![&self.subject.entry.name, results.label(algorithm)];
+            names.into_iter().chain(row).chain(values![results.estimate(), is_reconstructed])
+        });
+        let data = sheet::in_memory(header, rows);
         let drawing = with_footnotes(results, draw(), has_reconstruction);
         let figure = Figure { title: title.to_owned(), caption: caption.to_owned(), drawing, data };
         Some((format!("{}/{stem}", self.subject.plain_stem), figure))

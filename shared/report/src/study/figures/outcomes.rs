@@ -1,5 +1,7 @@
 //! Figures of how the runs on one dataset ended.
 
+use std::collections::HashSet;
+
 use super::{Named, Scene};
 use crate::figure::{Axis, Bars, BoxStats, Boxes, Gaps, Heatmap, Scatter, Spot};
 use crate::study::results::Metric;
@@ -38,7 +40,7 @@ impl Scene<'_> {
         self.figure(["overfitting", "Overfitting", caption], metrics.map(Metric::name), rows, || {
             let gaps = self.algorithms().map(|a| (self.key(a), means(a).map(|mean| 100.0 * mean))).collect();
             let ends = metrics.map(|metric| metric.heading().to_owned());
-            Gaps { heading: self.heading(), axis: Axis::percent("Accuracy (%)"), ends, gaps }.draw()
+            Gaps { heading: self.heading(), axis: Axis::percent(self.own_measure()), ends, gaps }.draw()
         })
     }
 
@@ -97,7 +99,9 @@ impl Scene<'_> {
                     .map(|(feature, times)| (names[*feature].clone(), percentages(times)))
                     .collect();
                 let (heading, keys) = (self.heading(), self.algorithms().map(|a| self.key(a)));
-                if self.courses.len() <= MOST_ALGORITHMS_AS_BARS {
+                // Bars have only their colours to tell them apart.
+                let colours: HashSet<_> = self.algorithms().map(|a| self.key(a).look.colour.0).collect();
+                if self.courses.len() <= MOST_ALGORITHMS_AS_BARS && colours.len() == self.courses.len() {
                     return Bars { heading, axis: Axis::percent(MEASURE).including(100.0), keys: keys.collect(), rows }
                         .draw();
                 }

@@ -72,7 +72,9 @@ pub fn ranks(analysis: &Analysis) -> Option<Exhibit> {
                 .marked(test.and_then(|test| mark(test.verdict)))
         };
         table = table
-            .number(metric.name(), metric.heading(), |&position| Cell::fixed(mean_ranks[position], 2))
+            .number(&format!("{}_rank", metric.name()), metric.heading(), |&position| {
+                Cell::fixed(mean_ranks[position], 2)
+            })
             .bold_best(order.len(), Better::Lower)
             .when(is_tested, |table| table.number(&format!("{}_p_holm", metric.name()), "p", p));
     }

@@ -81,6 +81,9 @@ fn of_metric(analysis: &Analysis, stem: &'static str, title: &str, metric: Metri
         .data("runs", |&place| results.runs(place).scores.len())
         .note(format!("{} {}.", if more.is_empty() { "Means over" } else { "Over" }, over_seeds(results)))
         .when(is_ranked(results, metric), |table| table.note("The best is in bold."))
+        .when(metric == Metric::Seconds, |table| {
+            table.note("The first run on each split also pays for scaling its rows.")
+        })
         .when(metric == Metric::Fitness && !results.has_one_fitness(), |table| {
             table.note("The fitness settings differ, so none is called the best.")
         })
@@ -112,7 +115,7 @@ pub fn size(analysis: &Analysis) -> Exhibit {
 }
 
 pub fn share(analysis: &Analysis) -> Exhibit {
-    of_metric(analysis, "share", "Share of features selected (%)", Metric::Share, &[])
+    of_metric(analysis, "share", "Share of features selected (%)", Metric::Share, &[Statistic::Sd])
 }
 
 pub fn evaluations(analysis: &Analysis) -> Exhibit {
@@ -120,7 +123,7 @@ pub fn evaluations(analysis: &Analysis) -> Exhibit {
 }
 
 pub fn time(analysis: &Analysis) -> Exhibit {
-    of_metric(analysis, "time", "Computing time per run (s), summed over threads", Metric::Seconds, &[])
+    of_metric(analysis, "time", "Computing time per run (s), summed over threads", Metric::Seconds, &[Statistic::Sd])
 }
 
 /// Accuracy, size and fitness together, narrow enough for a terminal.
@@ -254,7 +257,11 @@ pub fn hypervolume(results: &Results, totals: &[Vec<Totals>]) -> Option<Exhibit>
         .number("size_limit", "Size limit", |place| Cell::count(size_limit(results, place.0)))
         .number("members", "Members", |&(d, a)| Cell::fixed(mean(&totals[d][a].front_size), 1))
         .number("search_hypervolume", "Search's own", |&(d, a)| Cell::fixed(mean(&totals[d][a].hypervolume), 4))
-        .number("held_out_hypervolume", "Held out", |&(d, a)| Cell::fixed(mean(&totals[d][a].held_out_hypervolume), 4))
+        .when(is_held_out, |table| {
+            table.number("held_out_hypervolume", "Held out", |&(d, a)| {
+                Cell::fixed(mean(&totals[d][a].held_out_hypervolume), 4)
+            })
+        })
         .number("accuracy", "Accuracy (%)", |&place| Cell::percent(results.runs(place).mean(Metric::Accuracy)))
         .note(format!(
             "Means over {}. Points are (error, size / size limit), and the reference is (1, 1).",

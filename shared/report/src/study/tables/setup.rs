@@ -60,7 +60,7 @@ fn describe_method(settings: &Settings) -> String {
         return format!("Command: {}", command.argv.join(" "));
     }
     let describe = |algorithm: &swarmsift_search::Algorithm| {
-        format!("{} ({}; {})", algorithm.title, algorithm.name, algorithm.confidence)
+        format!("{} ({}; {})", algorithm.title, algorithm.name, algorithm.basis)
     };
     settings.algorithms().into_iter().map(describe).collect::<Vec<_>>().join(", ")
 }

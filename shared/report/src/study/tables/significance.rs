@@ -21,7 +21,7 @@ pub fn p_values(Analysis { results, contrasts, .. }: &Analysis) -> Option<Exhibi
     let mut table = by_place(results, title, &places);
     for metric in TESTED {
         let heading = if metric == Metric::BalancedAccuracy { "Bal. acc." } else { metric.heading() };
-        table = table.number(metric.name(), heading, |&place| {
+        table = table.number(&format!("{}_p_holm", metric.name()), heading, |&place| {
             let p = contrasts.with_control(place, metric).map(|contrast| contrast.p_holm);
             Cell::number(p, p_value).bold_if(p.is_some_and(|p| p <= ALPHA)).marked(contrasts.mark(place, metric))
         });

@@ -6,7 +6,7 @@
 use std::array;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::*;
+use crate::toolkit::*;
 
 /// One nat. No feature has more than three, so an amount fits in 32 bits.
 const NAT: f64 = (1 << 30) as f64;
