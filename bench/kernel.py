@@ -27,7 +27,8 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 RULE = runpy.run_path(str(REPOSITORY / "tests/oracle/knn.py"))
 FOLDS = 5
 
-# The file, the features to select, and enough masks for a few hundredths of a second.
+# The file, the features to select, and enough masks for a few hundredths of a second. A wide table makes copies of
+# itself on the clock, so it gets as many masks as one run has.
 AGAINST_NUMPY = [
     ("Wine.csv", 6, 4096),
     ("BreastEW.csv", 15, 512),
@@ -35,7 +36,7 @@ AGAINST_NUMPY = [
     ("WaveformEW.csv", 20, 8),
     ("colon.mat", 1000, 1024),
     ("Leukemia_3.mat", 50, 2048),
-    ("Leukemia_3.mat", 5612, 128),
+    ("Leukemia_3.mat", 5612, 1024),
     ("Isolet.mat", 308, 8),
 ]
 AGAINST_SCIKIT_LEARN = [

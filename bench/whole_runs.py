@@ -100,7 +100,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="a folder with the data files somewhere below it")
     parser.add_argument("--binary", type=Path, default=REPOSITORY / "target/release/swarmsift")
     parser.add_argument("--seeds", type=int, default=5, help="a time is the mean over so many runs (default: 5)")
-    parser.add_argument("--rounds", type=int, default=2, help="and the best of so many such means (default: 2)")
+    parser.add_argument("--rounds", type=int, default=5, help="and the best of so many such means (default: 5)")
     arguments = parser.parse_args()
     if min(arguments.seeds, arguments.rounds) < 1:
         parser.error("--seeds and --rounds must be at least 1")

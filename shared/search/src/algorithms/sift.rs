@@ -36,10 +36,12 @@ const SURVIVING: f64 = 0.9;
 const WEIGHED_EXACTLY: usize = 120;
 /// With this many rows, what a feature tells by itself counts as much as what it adds to the others; with more, less.
 const ROWS_OF_EQUAL_TRUST: f64 = 25.0;
+/// The share of a feature's standing that it carries into the next round, so that one unlucky round does not end it.
+const MEMORY: f64 = 0.7;
 /// How many of the dropped features are weighed exactly for an exchange.
 const SHORTLIST: usize = 48;
 /// The loss that an exchange must save. It is summed over rows, so few rows seldom give reason enough.
-const LEAST_SAVING: f64 = 2.0;
+const LEAST_SAVING: f64 = 4.0;
 const MOST_EXCHANGES: usize = 40;
 const MOST_REFUSALS: usize = 3;
 
@@ -60,8 +62,9 @@ impl Filter for Sift {
             return pool.filled_to(most, &neighbours.active);
         }
         let mut path = vec![(neighbours.active.clone(), neighbours.errors())];
+        let mut standings = vec![0.0; pool.features.len()];
         while neighbours.active.len() > 1 && !size::is_past_hope(&path) {
-            eliminate(&pool, &mut neighbours, path[path.len() - 1].0.len() - 1);
+            eliminate(&pool, &mut neighbours, &mut standings, path[path.len() - 1].0.len() - 1);
             path.push((neighbours.active.clone(), neighbours.errors()));
         }
         // Many classes need many features, even where each has too few rows to show which: two each.
@@ -72,16 +75,16 @@ impl Filter for Sift {
 
 /// The pool cut down to its best `size` features.
 fn narrowed(pool: &Pool, size: usize) -> Neighbours<'_> {
-    let mut neighbours = Neighbours::new(pool);
+    let (mut neighbours, mut standings) = (Neighbours::new(pool), vec![0.0; pool.features.len()]);
     while neighbours.active.len() > size {
         let survivors = (neighbours.active.len() as f64 * SURVIVING) as usize;
-        eliminate(pool, &mut neighbours, survivors.max(size));
+        eliminate(pool, &mut neighbours, &mut standings, survivors.max(size));
     }
     exchange(pool, &mut neighbours);
     neighbours
 }
 
-fn eliminate(pool: &Pool, neighbours: &mut Neighbours, survivors: usize) {
+fn eliminate(pool: &Pool, neighbours: &mut Neighbours, standings: &mut [f64], survivors: usize) {
     let active = &neighbours.active;
     let worth = if active.len() > WEIGHED_EXACTLY { neighbours.slopes(active) } else { neighbours.worth_kept(active) };
     let features = || active.iter().map(|&feature| &pool.features[feature]);
@@ -89,7 +92,10 @@ fn eliminate(pool: &Pool, neighbours: &mut Neighbours, survivors: usize) {
     let together = standardised(features().zip(worth).map(|(feature, worth)| worth / (feature.spread + 1e-3)));
     let alone = standardised(features().map(|feature| feature.relevance));
     let trust = ROWS_OF_EQUAL_TRUST / pool.labels.len() as f64;
-    let scores: Vec<f64> = together.iter().zip(alone).map(|(together, alone)| together + trust * alone).collect();
+    for ((&feature, together), alone) in active.iter().zip(together).zip(alone) {
+        standings[feature] = MEMORY * standings[feature] + together + trust * alone;
+    }
+    let scores: Vec<f64> = active.iter().map(|&feature| standings[feature]).collect();
     let dropped: Vec<usize> = top_scoring(&scores, active.len())[survivors..].iter().map(|&at| active[at]).collect();
     neighbours.change(&[], &dropped);
 }
