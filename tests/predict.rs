@@ -29,6 +29,7 @@ fn a_cohort_with_labels_is_classified_and_scored() {
     for out in ["cohort.csv", "data.csv"] {
         sandbox.refused(&format!("predict panel cohort.csv --out {out}"), "would be overwritten");
     }
+    sandbox.refused("predict panel cohort.csv --out predictions.xlsx", "ends in .csv");
     sandbox.refused("predict panel cohort.csv --label clas", "did you mean `class`?");
 }
 

@@ -110,6 +110,7 @@ fn a_stand_in_is_named_and_lopsided_classes_go_by_balanced_error() {
     };
     sandbox.write("data.csv", table(0, 100, 6, rare));
     let result = sandbox.json("select data.csv --repeats 1 --keep x1 --max-features 1");
+    assert_eq!(result["features"][0]["highest_in"], "rare");
     let stand_in = &result["features"][0]["stand_in"];
     assert!(stand_in["name"] == "x4" && number(&stand_in["correlation"]) < -0.95, "{result}");
     assert_eq!((&result["measure"], &result["majority_accuracy"]), (&json!("balanced"), &json!(0.8)));
@@ -163,7 +164,13 @@ fn the_folder_has_a_report_and_a_table_that_opens_again() {
     let sizes: Vec<f64> = result["sizes"].as_array().unwrap().iter().map(|size| number(&size["mean_size"])).collect();
     assert_eq!(sizes, [1.0, 2.0, 3.0, 5.0, 10.0]);
     let page = sandbox.read("panel/report.html");
-    for words in ["Accuracy against size", "Selection frequencies", "Confusion matrix", "flavanoids"] {
+    for words in [
+        "Accuracy against size",
+        "Selection frequencies",
+        "Confusion matrix",
+        "flavanoids",
+        "swarmsift select wine.csv --repeats 2 --out panel",
+    ] {
         assert!(page.contains(words), "{words}");
     }
 

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use swarmsift_data::wording::grouped;
 use swarmsift_study::status::{Status, StudyStatus};
 
 use crate::output::{count, duration, note, printable};
@@ -37,7 +38,7 @@ impl Progress {
         let settled = study.finished + study.failed;
         if self.bar.is_hidden() && self.last_line.elapsed() >= LINE_INTERVAL {
             self.last_line = Instant::now();
-            note(format_args!("{settled} of {}, {message}", count(study.runs, "run")));
+            note(format_args!("{} of {}, {message}", grouped(settled as u64), count(study.runs, "run")));
         }
         self.bar.update(|state| {
             state.set_len(study.runs as u64);

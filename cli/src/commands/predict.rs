@@ -40,6 +40,9 @@ pub fn run(args: Args, context: &Context) -> Outcome {
     {
         return bad_input(format!("{} would be overwritten; give --out another name", out.display()));
     }
+    if args.out.as_deref().and_then(Path::extension).is_some_and(|ending| ending.eq_ignore_ascii_case("xlsx")) {
+        return bad_input("predictions are written as CSV, which Excel opens; give --out a name that ends in .csv");
+    }
     let mut precedent =
         Precedent::deserialize(model.reading()).or_else(|error| bad_input(format!("the model is damaged: {error}")))?;
     if is_same_file(&args.data, &args.folder.join(REDUCED_TABLE)) {

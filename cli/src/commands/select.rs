@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use clap::builder::RangedU64ValueParser;
 use swarmsift_formats::{FindingKind, Loaded, Precedent, ReadOptions};
-use swarmsift_select::{Headings, Model, Named, PAGE, Procedure, REDUCED_TABLE, Request, Results, Summary};
+use swarmsift_select::{Headings, Model, Named, Origin, PAGE, Procedure, REDUCED_TABLE, Request, Results, Summary};
 
 use crate::data::{dataset_name, is_same_file, read_dataset};
 use crate::failure::{OrFail, Outcome, bad_input};
@@ -135,5 +135,8 @@ fn save(out: &Path, procedure: &Procedure, summary: &Summary, loaded: &Loaded, o
         rows: reading.row_names.as_ref().map(|rows| Named { heading: &rows.column, names: &rows.names }),
         groups: reading.group.as_deref().map(|heading| Named { heading, names: &reading.group_names }),
     };
-    swarmsift_select::write(out, summary, &model, dataset, &headings).or_fail()
+    let arguments: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let command = shlex::try_join(["swarmsift"].into_iter().chain(arguments.iter().map(String::as_str))).or_fail()?;
+    let origin = Origin { command: &command, reading: &loaded.summary(), procedure };
+    swarmsift_select::write(out, summary, &model, dataset, &headings, &origin).or_fail()
 }

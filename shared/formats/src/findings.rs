@@ -22,6 +22,7 @@ pub enum FindingKind {
     GroupDecidesClass,
     RawCounts,
     PossibleId,
+    NamesAsDates,
     ConstantFeatures,
     SmallClasses,
 }
@@ -35,6 +36,7 @@ impl Loaded {
             (FindingKind::GroupDecidesClass, self.group_warning()),
             (FindingKind::RawCounts, self.raw_counts()),
             (FindingKind::PossibleId, self.possible_id()),
+            (FindingKind::NamesAsDates, self.names_as_dates()),
             (FindingKind::ConstantFeatures, self.constant_features()),
             (FindingKind::SmallClasses, self.small_classes()),
         ];
@@ -147,6 +149,18 @@ impl Loaded {
                 "Some rows share their {}. If they are of one subject, keep them together with --group.",
                 quote(name)
             )
+        })
+    }
+
+    fn names_as_dates(&self) -> Option<String> {
+        let is_date = |name: &str| {
+            let parts: Vec<usize> = name.split('-').map(str::len).collect();
+            parts == [4, 2, 2] && name.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit())
+        };
+        let columns = self.dataset.columns();
+        let dates: Vec<usize> = (0..columns.len()).filter(|&feature| is_date(&columns[feature].name)).collect();
+        (!dates.is_empty() && dates.len() * 10 < columns.len()).then(|| {
+            format!("A spreadsheet may have turned gene names such as SEPT2 into dates: {}.", self.names(&dates))
         })
     }
 

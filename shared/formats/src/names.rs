@@ -61,7 +61,17 @@ pub(crate) fn is_id(name: &str) -> bool {
 
 /// Whether `name` heads the first column of a table that has features in rows.
 pub(crate) fn is_feature_id(name: &str) -> bool {
-    is_id(name) || is_among(name, &["gene", "genes", "symbol", "genesymbol", "entrez", "probe", "feature", "mz"])
+    is_id(name) || is_gene_id(name)
+}
+
+pub(crate) fn is_gene_id(name: &str) -> bool {
+    is_among(name, &["gene", "genes", "symbol", "genesymbol", "entrez", "entrezid", "probe", "feature", "mz"])
+}
+
+/// Whether `name` heads a column that describes the features of such a table, and so is no sample.
+pub(crate) fn is_annotation(name: &str) -> bool {
+    is_gene_id(name)
+        || is_among(name, &["description", "annotation", "genename", "geneid", "length", "mean", "average"])
 }
 
 /// Whether `name` is one of the totals that HTSeq and STAR list among the genes.

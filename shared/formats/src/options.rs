@@ -49,8 +49,8 @@ pub struct ReadOptions {
     #[arg(long)]
     pub transpose: bool,
 
-    /// A table with the label or group of each sample, joined by sample name
-    #[arg(long, value_name = "FILE")]
+    /// A table with the label or group of each sample, joined by sample name: a file, or another worksheet
+    #[arg(long, value_name = "FILE|SHEET")]
     pub sample_sheet: Option<PathBuf>,
 
     /// The samples' labels in order: a CLS file, or one label a line

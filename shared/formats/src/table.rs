@@ -95,6 +95,8 @@ pub(crate) struct Table {
     pub sparse: bool,
     /// Named parts of the file that are not in the table: other variables, or columns set aside before transposing.
     pub set_aside: Vec<String>,
+    /// The workbook's other worksheets, one of which may hold the labels.
+    pub other_sheets: Vec<String>,
     /// Choices made in reading that the user should hear of.
     pub notes: Vec<String>,
 }

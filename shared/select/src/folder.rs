@@ -6,7 +6,7 @@ use swarmsift_data::{ColumnKind, Dataset};
 use swarmsift_report::folder::{Folder, WriteError};
 use swarmsift_report::sheet::Value;
 
-use crate::{Model, Summary, page};
+use crate::{Model, Origin, Summary, page};
 
 pub const PAGE: &str = "report.html";
 pub const REDUCED_TABLE: &str = "reduced.csv";
@@ -34,12 +34,13 @@ pub fn write(
     model: &Model,
     dataset: &Dataset,
     headings: &Headings,
+    origin: &Origin,
 ) -> Result<(), WriteError> {
     let mut folder = Folder::open(root)?;
     folder.write(MODEL, model.to_json())?;
     folder.write(SUMMARY, serde_json::to_vec_pretty(summary).expect("a summary serialises"))?;
     write_reduced(&mut folder, dataset, &summary.positions, model.label(), headings)?;
-    let page = page::page(&mut folder, summary)?;
+    let page = page::page(&mut folder, summary, origin)?;
     folder.write(PAGE, page)?;
     folder.finish()
 }

@@ -17,6 +17,7 @@ mod verdict;
 pub use estimate::{ClassScores, Estimate};
 pub use folder::{Headings, MODEL, Named, PAGE, REDUCED_TABLE, write};
 pub use model::Model;
+pub use page::Origin;
 pub use prediction::Predictions;
 pub use procedure::{Procedure, Request, Results};
 pub use summary::Summary;

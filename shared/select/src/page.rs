@@ -11,13 +11,21 @@ use swarmsift_report::values;
 use swarmsift_study::ErrorMeasure;
 
 use crate::summary::MOST_LISTED;
-use crate::{Estimate, MODEL, REDUCED_TABLE, Summary, tables};
+use crate::{Estimate, MODEL, Procedure, REDUCED_TABLE, Summary, tables};
 
 const MOST_BARS: usize = 30;
 /// A larger confusion matrix cannot be read, and is left to the JSON.
 const MOST_CLASSES: usize = 60;
 
-pub fn page(folder: &mut Folder, summary: &Summary) -> Result<String, WriteError> {
+/// What it takes to repeat a selection.
+pub struct Origin<'a> {
+    pub command: &'a str,
+    /// How the file was read.
+    pub reading: &'a str,
+    pub procedure: &'a Procedure,
+}
+
+pub fn page(folder: &mut Folder, summary: &Summary, origin: &Origin) -> Result<String, WriteError> {
     let (accuracy, classes) = (summary.accuracy_table(), tables::classes(&summary.classes));
     let tables = [
         publish_table(folder, "features", &summary.feature_table(MOST_LISTED), &summary.feature_table(usize::MAX))?,
@@ -44,6 +52,13 @@ pub fn page(folder: &mut Folder, summary: &Summary) -> Result<String, WriteError
         @if summary.verdict.len() > 1 { ul { @for sentence in &summary.verdict[1..] { li { (sentence) } } } }
         div.tables { @for table in tables { (table) } }
         div.plots { @for figure in figures { (figure) } }
+        h2 { "To repeat this selection" }
+        dl {
+            dt { "Command" } dd { code { (printable(origin.command)) } }
+            dt { "Data" } dd { (printable(origin.reading)) " " code { (origin.procedure.dataset().digest) } }
+            dt { "Classifier" } dd { (origin.procedure.selector().fitness.k) " nearest neighbours, on min-max scaled features" }
+            dt { "Selector" } dd { (summary.algorithm) @for source in origin.procedure.selector().settings.sources() { ": " (source) } }
+        }
         p.note {
             a href=(REDUCED_TABLE) { (REDUCED_TABLE) } " is the table with these features alone. "
             code { "swarmsift predict" } " classifies new rows by their nearest neighbours in " (MODEL) "."
@@ -70,7 +85,7 @@ fn accuracy_by_size(summary: &Summary) -> Figure {
         ErrorMeasure::Balanced => summary.chance_balanced_accuracy,
     };
     let series = vec![
-        Series { key: Key::new("a set size", Look::nth(0)), points: curve },
+        Series { key: Key::new("exactly that many", Look::nth(0)), points: curve },
         Series { key: Key::new("this selection", Look { marker: Marker::Diamond, ..Look::nth(1) }), points: vec![own] },
         level("all features", summary.all_features.by(summary.measure).0, Dash::Dashed),
         level("largest class", guess, Dash::Dotted),
@@ -84,8 +99,8 @@ fn accuracy_by_size(summary: &Summary) -> Figure {
     let y = Axis::percent(format!("Held-out {} (%)", summary.measure_name()));
     Figure {
         title: "Accuracy against size".to_owned(),
-        caption: "The whole procedure under a range of caps, with a 95% band. The selection did not use this curve; \
-                  a size picked from it will do somewhat worse than it shows."
+        caption: "The whole procedure at a range of sizes, with a 95% band. It has fewer repeats than this \
+                  selection's own score, and the selection did not use it; a size picked from it will do somewhat worse than it shows."
             .to_owned(),
         drawing: Lines::comparing("", Axis::size("Mean number of features"), y, series, None).draw(),
         data,

@@ -58,6 +58,8 @@ pub struct Feature {
     /// The share of the outer splits that chose it.
     pub frequency: f64,
     pub kept: bool,
+    /// The class in which a numeric feature's mean is highest.
+    pub highest_in: Option<String>,
     pub stand_in: Option<StandIn>,
 }
 
@@ -176,6 +178,7 @@ fn features(
         name: name(feature),
         frequency: times[feature] as f64 / splits as f64,
         kept: dataset.keep.contains(&feature),
+        highest_in: highest_class(samples, feature).map(|class| dataset.classes[class].clone()),
         stand_in: None,
     };
     let mut features: Vec<Feature> = chosen.iter().map(describe).collect();
@@ -184,4 +187,16 @@ fn features(
         feature.stand_in = stand_ins.closest(at).map(|(other, correlation)| StandIn { name: name(other), correlation });
     }
     (features, others.iter().filter(|&&feature| times[feature] > 0).take(MOST_LISTED).map(describe).collect())
+}
+
+fn highest_class(samples: &Samples, feature: usize) -> Option<usize> {
+    let mut totals = vec![(0.0, 0.0); samples.targets().classes];
+    for (value, &label) in samples.values().column(feature).iter().zip(&samples.targets().labels) {
+        let (sum, count) = &mut totals[label as usize];
+        if !value.is_nan() {
+            (*sum, *count) = (*sum + value, *count + 1.0);
+        }
+    }
+    let means = totals.iter().map(|(sum, count)| sum / count).enumerate().filter(|(_, mean)| !mean.is_nan());
+    means.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(class, _)| class).filter(|_| !samples.categorical()[feature])
 }

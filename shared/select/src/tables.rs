@@ -45,12 +45,14 @@ impl Summary {
         let stability = self.stability.map(|index| {
             format!(" Stability is {}, where 1 is the same choice every time and 0 is a random one.", fixed(index, 2))
         });
+        let has_stand_in = listed.iter().any(|feature| feature.stand_in.is_some());
         let unlisted = (listed.len() < self.features.len())
             .then(|| format!("{} more are not listed; --json and --out give them all.", self.features.len() - most));
         Table::of(format!("{} chose {size} of {all}", self.algorithm), listed)
             .key("feature", "Feature", |feature| Cell::text(&feature.name))
             .number("frequency", "Chosen", frequency)
-            .when(listed.iter().any(|feature| feature.stand_in.is_some()), |table| {
+            .word("highest_in", "Highest in", |feature| Cell::text(feature.highest_in.as_deref().unwrap_or_default()))
+            .when(has_stand_in, |table| {
                 table
                     .word("stand_in", "Stand-in", |feature| {
                         Cell::text(feature.stand_in.as_ref().map_or("", |s| &s.name))
@@ -66,6 +68,8 @@ impl Summary {
                 self.repeats * self.folds,
                 stability.unwrap_or_default()
             ))
+            .note("Highest in: the class with the highest mean.")
+            .when(has_stand_in, |table| table.note("Stand-in: a feature that was not selected but closely follows it."))
             .finish()
     }
 

@@ -94,10 +94,10 @@ fn against_all_features(summary: &Summary) -> String {
     let [difference, low, high] = [gain.difference, gain.interval[0], gain.interval[1]].map(|x| signed(100.0 * x, 1));
     let by = format!("{difference} points of {} (95% interval {low} to {high})", summary.measure_name());
     if summary.better_than_all_features {
-        format!("That is better than using all {all}: {by}.")
+        format!("The selection is better than using all {all}: {by}.")
     } else if gain.interval[1] < 0.0 {
-        format!("That is worse than using all {all}: {by}.")
+        format!("The selection is worse than using all {all}: {by}.")
     } else {
-        format!("That is no better than using all {all}, as far as these rows can show: {by}.")
+        format!("As far as these rows can show, the selection is no better than using all {all}, and no worse: {by}.")
     }
 }

@@ -56,15 +56,22 @@ async function refresh(region) {
     if (request.signal.aborted) return;
     region.trouble = error.message;
   }
-  // The heading is quicker to follow a new study than the results are.
-  const studyOf = (id) => document.getElementById(id)?.dataset.study;
-  results.hidden = studyOf("outcome") !== studyOf("chosen");
+  dropResultsOfAnotherStudy();
   const trouble = regions.find((region) => region.trouble)?.trouble ?? "";
   if (notice.textContent !== trouble) notice.textContent = trouble;
   notice.hidden = !trouble;
   element.classList.toggle("stale", Boolean(region.trouble));
   // A hidden tab asks for nothing, and so costs the coordinator nothing.
   region.timer = setTimeout(() => document.hidden || refresh(region), REFRESH_MS);
+}
+
+// The heading is quicker to follow a new study than the results are.
+function dropResultsOfAnotherStudy() {
+  const [shown, chosen] = ["outcome", "chosen"].map((id) => document.getElementById(id)?.dataset.study);
+  if (!shown || !chosen || shown === chosen) return;
+  results.replaceChildren();
+  results.setAttribute("aria-busy", "true");
+  regions.find((region) => region.element === results).tag = undefined;
 }
 
 function refreshAll() {

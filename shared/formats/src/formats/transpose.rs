@@ -20,7 +20,9 @@ pub(super) fn samples_to_rows(mut table: Table, annotations: Option<usize>, opti
         .or_else(|| (annotations.is_some() || is_text(0) || names::is_feature_id(table.name(0))).then_some(0));
     // Where the samples themselves are text, as genotypes are, no column can be told to be an annotation.
     let samples_are_numbers = (0..table.width()).filter(|&column| !is_text(column)).count() > 1;
-    let is_annotation = |column| annotations.map_or(samples_are_numbers && is_text(column), |last| column <= last);
+    let seems_annotation =
+        |column| names::is_annotation(table.name(column)) || (samples_are_numbers && is_text(column));
+    let is_annotation = |column| annotations.map_or_else(|| seems_annotation(column), |last| column <= last);
     let is_ignored = |column| options.ignore.contains(&ColumnRef::from(table.name(column)));
     let (set_aside, samples): (Vec<usize>, Vec<usize>) = (0..table.width())
         .filter(|&column| Some(column) != names_column)
@@ -31,9 +33,14 @@ pub(super) fn samples_to_rows(mut table: Table, annotations: Option<usize>, opti
         Some(column) => Heading::new(&table.text(row, column), Declared::Nothing),
         None => Heading::default(),
     };
-    let sample_heading = Heading::new("sample", Declared::RowNames);
+    // A row of diagnoses may stand above the row of names.
+    let sample_heading = match names_column.map(|column| table.name(column)) {
+        Some(corner) if names::label_rank(corner).is_some() => Heading::new(corner, Declared::Nothing),
+        _ => Heading::new("sample", Declared::RowNames),
+    };
     let headings = std::iter::once(sample_heading).chain((0..table.rows()).map(feature_heading)).collect();
-    let set_aside: Vec<String> = set_aside.into_iter().map(|column| table.name(column).to_owned()).collect();
+    let set_aside: Vec<String> =
+        set_aside.into_iter().map(|column| table.name(column).to_owned()).filter(|name| !name.is_empty()).collect();
     if !set_aside.is_empty() {
         table.notes.push(format!("Did not take {} for a sample.", quote_some(&set_aside)));
     }
@@ -56,6 +63,7 @@ pub(super) fn samples_to_rows(mut table: Table, annotations: Option<usize>, opti
         row_numbers: table.row_numbers,
         origin: Origin::Transposed { line_of_column },
         set_aside,
+        other_sheets: table.other_sheets,
         notes: table.notes,
         ..Table::default()
     })

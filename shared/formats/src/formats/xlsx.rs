@@ -29,9 +29,9 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Table> {
             None => refuse!("the workbook has no visible worksheet"),
         },
     };
-    let others = (options.sheet.is_none() && sheets.len() > 1).then(|| {
-        format!("sheet {}, not {}; --sheet chooses", quote(name), quote_some(names().filter(|other| *other != name)))
-    });
+    let other_sheets: Vec<String> = names().filter(|other| *other != name).map(str::to_owned).collect();
+    let others = (options.sheet.is_none() && sheets.len() > 1)
+        .then(|| format!("sheet {}, not {}; --sheet chooses", quote(name), quote_some(&other_sheets)));
 
     let mut reader = workbook.worksheet_cells_reader(name).map_err(Problem::corrupt)?;
     let mut cells = Vec::new();
@@ -48,6 +48,7 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Table> {
 
     let mut sheet = Sheet { cells: &cells, first_column };
     let table = grid::read(&format!("Excel, sheet {}", quote(name)), &mut sheet, rows, options);
+    let table = table.map(|table| Table { other_sheets, ..table });
     let Some(others) = others else { return table };
     let mut table = table.map_err(|Problem(cause)| Problem(format!("{cause} (this is {others})")))?;
     table.notes.push(format!("Read {others}."));

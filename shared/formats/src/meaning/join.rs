@@ -29,12 +29,35 @@ pub(super) fn labels_from_other_files(table: &mut Table, path: &Path, options: &
         table.notes.push(format!("Labels are from {}, in order.", file.display()));
     }
     let Some(file) = options.sample_sheet.clone() else { return Ok(Unmatched::default()) };
-    join_sheet(table, &file, label_file.is_none(), options).map_err(|problem| problem.in_companion(&file))
+    let worksheet = worksheet_meant(table, path, &file)?;
+    let source = if worksheet.is_some() { path } else { &file };
+    join_sheet(table, source, worksheet, label_file.is_none(), options).map_err(|problem| problem.in_companion(&file))
 }
 
-fn join_sheet(table: &mut Table, file: &Path, needs_label: bool, options: &mut ReadOptions) -> Result<Unmatched> {
+/// A sample sheet may be given as the name of another worksheet of the data's workbook, or as that workbook.
+fn worksheet_meant(table: &Table, data: &Path, given: &Path) -> Result<Option<ColumnRef>> {
+    let is_the_data = given.canonicalize().is_ok_and(|given| data.canonicalize().is_ok_and(|data| data == given));
+    if table.other_sheets.is_empty() || (given.is_file() && !is_the_data) {
+        return Ok(None);
+    }
+    let is_meant = |name: &&String| given.ends_with(name) || (is_the_data && table.other_sheets.len() == 1);
+    match table.other_sheets.iter().find(is_meant) {
+        Some(name) => Ok(Some(name.as_str().into())),
+        None => {
+            refuse!("--sample-sheet takes another file, or one of the worksheets {}", quote_some(&table.other_sheets))
+        }
+    }
+}
+
+fn join_sheet(
+    table: &mut Table,
+    file: &Path,
+    worksheet: Option<ColumnRef>,
+    needs_label: bool,
+    options: &mut ReadOptions,
+) -> Result<Unmatched> {
     let (missing, encoding) = (options.missing.clone(), options.encoding.clone());
-    let layout = ReadOptions { header: Some(true), missing, encoding, ..ReadOptions::default() };
+    let layout = ReadOptions { header: Some(true), sheet: worksheet, missing, encoding, ..ReadOptions::default() };
     // The sheet need not write numbers as the data does, so --decimal counts only where the sheet needs it.
     let sheet = match super::open(file, &layout) {
         Err(_) if options.decimal.is_some() => super::open(file, &ReadOptions { decimal: options.decimal, ..layout }),

@@ -27,8 +27,12 @@ pub(super) fn choose(table: &Table, wanted: Option<&ColumnRef>, taken: &[bool]) 
     let Some(last) = free_columns(table, taken).next_back() else { refuse!("no column is left to be the label") };
     // The last row of an expression table is a gene, however few values it has.
     if matches!(table.origin, Origin::Transposed { .. }) && !table.column(last).any(Cell::is_word) {
+        let sheets = match &table.other_sheets[..] {
+            [] => String::new(),
+            others => format!(" (a file, or the worksheet {})", quote_some(others)),
+        };
         refuse!(
-            "the samples have no labels; give them with --sample-sheet or --label-file, or name a row with --label"
+            "the samples have no labels; give them with --sample-sheet{sheets} or --label-file, or name a row with --label"
         );
     }
     guessed(table, last, "the last column")

@@ -17,16 +17,22 @@ use self::columns::{Choices, Role};
 use self::levels::Levels;
 use crate::cell::{Cell, Notation, tidy};
 use crate::error::{NAMES_SHOWN, Problem, Result, count, quote, refuse};
-use crate::formats;
 use crate::options::ReadOptions;
 use crate::reading::{Loaded, Reading, RowPlaces, Unmatched};
 use crate::table::{Declared, Table, Tally};
+use crate::{formats, names};
 
 pub(crate) fn read(path: &Path, options: &ReadOptions) -> Result<Loaded> {
     let mut table = open(path, options)?;
     let mut options = options.clone();
     let unmatched = join::labels_from_other_files(&mut table, path, &mut options)?;
-    interpret(table, &options, unmatched)
+    let may_be_turned = !options.transpose && names::is_gene_id(table.name(0));
+    interpret(table, &options, unmatched).map_err(|Problem(cause)| {
+        match may_be_turned && !cause.contains("--transpose") {
+            true => Problem(format!("{cause}. If the samples are in columns, pass --transpose")),
+            false => Problem(cause),
+        }
+    })
 }
 
 /// The file's table with a sample in each row, a name for each column, and the user's missing values taken out.

@@ -52,6 +52,10 @@ pub(crate) fn read(
         options.header.get_or_insert(true);
     }
     let mut table = super::open(path, &options)?;
+    if !options.transpose && has_features_in_rows(&table, wanted) {
+        options.transpose = true;
+        table = super::open(path, &options)?;
+    }
     if options.sample_sheet.is_some() && options.label_file.is_none() {
         options.label.get_or_insert(label.into());
     }
@@ -100,6 +104,12 @@ pub(crate) fn read(
         target.iter_mut().zip(cells).for_each(|(slot, value)| *slot = value);
     }
     Ok(NewRows { values, labels, row_names, notes: table.notes, letter_case: options.letter_case })
+}
+
+fn has_features_in_rows(table: &Table, wanted: &[Column]) -> bool {
+    let row_names = || (0..table.rows()).map(|row| table.text(row, 0));
+    wanted.iter().all(|feature| select::by_name(table, &feature.name).is_none())
+        && row_names().any(|name| wanted.iter().any(|feature| feature.name == name))
 }
 
 /// Without names, a column left out of the new file would shift the features after it.

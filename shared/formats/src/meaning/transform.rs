@@ -13,7 +13,8 @@ pub(super) fn apply(table: &mut Table, columns: &[usize], transform: Transform) 
         if let Some(&column) = columns.iter().find(|&&column| value(column) < 0.0) {
             let (place, value) = (table.place(row, column), value(column));
             refuse!(
-                "{place}: {value} is negative, so --transform cannot take its logarithm; is the data on a log scale already?"
+                "{place}: {value} is negative, so --transform cannot take its logarithm; \
+                 leave the option out if the data is on a log scale already, or else set such values to 0"
             );
         }
         let scale = match transform {

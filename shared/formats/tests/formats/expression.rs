@@ -100,3 +100,36 @@ fn transforms_take_each_sample_by_itself() {
     assert_refused(text.replace("15", "-1"), "--transform log2", &["line 3, column 1", "negative"]);
     assert_refused(text.replace("15", "0"), "--transform log-cpm", &["line 3 has no counts"]);
 }
+
+#[test]
+fn labels_may_be_on_another_worksheet() {
+    let folder = Folder::new();
+    folder.write("lab.xlsx", std::fs::read(fixture("lab.xlsx")).unwrap());
+    for given in ["Samples", "lab.xlsx"] {
+        let loaded = folder.read("lab.xlsx", &format!("--transpose --sample-sheet {given}")).unwrap();
+        assert_eq!(
+            (names(&loaded), &loaded.dataset.samples().targets().labels[..]),
+            (vec!["TP53", "MYC"], &[0, 1, 0, 1][..])
+        );
+        assert_says(&loaded.summary(), &["Did not take `Entrez ID` for a sample"]);
+    }
+    for arguments in ["--transpose", "--transpose --sample-sheet Smaples"] {
+        assert_says(&folder.read("lab.xlsx", arguments).unwrap_err().to_string(), &["--sample-sheet", "`Samples`"]);
+    }
+}
+
+#[test]
+fn a_row_of_diagnoses_may_stand_above_the_samples_names() {
+    let genes: String = (0..6).map(|gene| format!("g{gene},1,2,3,{gene}\n")).collect();
+    let loaded = load(format!("Diagnosis,a,b,a,b\nGene,s1,s2,s3,s4\n{genes}"), "--transpose");
+    assert_eq!((loaded.reading.label.as_str(), names(&loaded).len()), ("Diagnosis", 6));
+    assert_eq!(loaded.reading.row_names.unwrap().names, ["s1", "s2", "s3", "s4"]);
+    assert_refused(format!("Gene,s1,s2,s3,s4\nDiagnosis,a,b,a,b\n{genes}"), "--label s4", &["--transpose"]);
+}
+
+#[test]
+fn gene_names_that_became_dates_are_pointed_out() {
+    let genes: String = (0..12).map(|gene| format!("g{gene},1,2,3,{gene}\n")).collect();
+    let loaded = load(format!("Gene,s1,s2,s3,s4\nclass,a,b,a,b\n2024-09-02,4,3,2,1\n{genes}"), "--transpose");
+    assert!(loaded.findings().iter().any(|finding| finding.message.contains("into dates: `2024-09-02`")));
+}

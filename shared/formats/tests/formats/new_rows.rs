@@ -78,3 +78,10 @@ fn a_file_without_names_needs_the_same_columns() {
     // Either the first column or the last has gone.
     assert_says(&refusal("7,1.5,2.5,0\n8,4.5,5.5,1\n", "1.5,2.5,0\n4.5,5.5,1\n", "--ignore 0"), &["has 3 where"]);
 }
+
+#[test]
+fn one_patient_in_a_column_is_turned_without_being_asked() {
+    let rows = new_rows("a,b,class\n1,2,yes\n3,4,no\n", 2, "Gene,Description,p1\nb,the second,8\na,the first,7\n", "")
+        .unwrap();
+    assert_eq!(rows.values, ndarray::array![[7.0, 8.0]]);
+}

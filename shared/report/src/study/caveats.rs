@@ -134,7 +134,7 @@ fn unequal_evaluations(results: &Results) -> Option<String> {
     };
     let ((dataset, least, most), cause) = match widest(true) {
         Some(found) => (found, "A budget in evaluations, not iterations, gives every algorithm the same number."),
-        None => (widest(false)?, "Methods that ended before the budget did account for all of that."),
+        None => (widest(false)?, "All of that is from methods that finish early."),
     };
     let [least, most] = [least, most].map(|(algorithm, mean)| format!("{} ({})", whole(mean), results.name(algorithm)));
     Some(format!(

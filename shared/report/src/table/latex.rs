@@ -133,7 +133,7 @@ fn tabular(columns: &[&Placed], groups: &[Range<usize>], is_grouped: bool) -> St
     let row = |row: usize, is_first: bool| {
         let text = |(position, placed): (usize, &&Placed)| match position == 0 && is_grouped && !is_first {
             true => String::new(),
-            false => content(&placed.column.cells[row], placed.column.kind),
+            false => content(&placed.column.cells[row]),
         };
         line(columns.iter().enumerate().map(text).collect())
     };
@@ -143,13 +143,9 @@ fn tabular(columns: &[&Placed], groups: &[Range<usize>], is_grouped: bool) -> St
     format!("\\begin{{tabular}}{{{alignment}}}\n\\toprule\n{header}\\midrule\n{body}\\bottomrule\n\\end{{tabular}}")
 }
 
-fn content(cell: &Cell, kind: Kind) -> String {
-    let mut text = match cell.text.split_once("e-") {
-        Some((digits, power)) if kind == Kind::Number && power.parse::<u16>().is_ok() => {
-            format!("{}$\\cdot$10\\textsuperscript{{$-${power}}}", escape(digits))
-        }
-        _ => escape(&cell.text),
-    };
+fn content(cell: &Cell) -> String {
+    // An exponent stays as in 1.9e-8, since a raised one would run into the raised mark.
+    let mut text = escape(&cell.text);
     if cell.is_bold {
         text = format!("\\textbf{{{text}}}");
     }

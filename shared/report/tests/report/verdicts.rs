@@ -194,7 +194,8 @@ fn unequal_evaluations_and_too_few_seeds_are_pointed_out() {
     };
     assert!(warns(&report(Stop::Budget), "a run took from 3 (b) to 30 (a). A budget in evaluations"));
     assert!(
-        warns(&report(Stop::Finished), "ended before the budget") && warns(&report(Stop::Finished), "at least 6 seeds")
+        warns(&report(Stop::Finished), "methods that finish early")
+            && warns(&report(Stop::Finished), "at least 6 seeds")
     );
 }
 

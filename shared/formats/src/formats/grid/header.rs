@@ -49,7 +49,8 @@ pub(super) fn check_is_alone(names: &Record, body: &[Record], notation: Notation
     if judge.plain_header(next, below).is_some_and(|evidence| evidence.for_header() > 1) {
         refuse!(
             "line {} and line {}, which starts with {}, could both be column names; \
-             if the first is a title give --skip {}, and if the second holds units or remarks remove it",
+             if the first is a title give --skip {}, if the second holds units or remarks remove it, \
+             and if the samples are in columns pass --transpose",
             names.line,
             next.line,
             quote(&next.fields[0]),

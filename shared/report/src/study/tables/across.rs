@@ -1,6 +1,6 @@
 //! Tables that compare the algorithms across datasets.
 
-use swarmsift_stats::{ALPHA, Better, Friedman, Record, Verdict, critical_difference};
+use swarmsift_stats::{ALPHA, Better, Friedman, Record, Verdict, critical_difference, pairs_needed};
 
 use super::{Exhibit, algorithm_cell, control_cell, labelled, value_cell};
 use crate::study::Analysis;
@@ -59,7 +59,7 @@ pub fn standings(analysis: &Analysis) -> Option<Table> {
 pub fn ranks(analysis: &Analysis) -> Option<Exhibit> {
     let Analysis { results, standings, .. } = analysis;
     let order = Some(standings.ranking(Metric::Accuracy)?.order()).filter(|order| order.len() > 1)?;
-    let is_tested = standings.datasets.len() > 1;
+    let (datasets, is_tested) = (standings.datasets.len(), standings.datasets.len() > 1);
     let mut table = by_rank(analysis, "Friedman mean ranks", &order).note("Rank 1 is the best.");
     for Ranking { metric, mean_ranks, with_control, .. } in &standings.rankings {
         let p = |&position: &usize| {
@@ -84,6 +84,9 @@ pub fn ranks(analysis: &Analysis) -> Option<Exhibit> {
         table
             .note(format!("p is of a two-sided signed-rank test against {control} on the datasets' means, Holm-adjusted over its rivals."))
             .note(format!("+ and − mark those better and worse than it at {ALPHA}{gate}."))
+            .when(datasets < pairs_needed(order.len() - 1, ALPHA), |table| {
+                table.note(format!("With only {datasets} datasets, no p can reach that."))
+            })
     });
     Some(Exhibit::plain("ranks", labelled(results, table, |&position| standings.algorithms[position])))
 }
