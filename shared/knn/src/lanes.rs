@@ -32,6 +32,14 @@ pub trait Lanes: Copy + Send + Sync {
     /// The columns of a square that is stored row after row.
     fn transpose(self, square: &[i32]) -> Self::Square;
 
+    /// Whether this is the portable level, which lacks a fused multiply-add and a table look-up.
+    fn emulates(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return self.simd().level().as_avx2().is_none();
+        #[cfg(not(target_arch = "x86_64"))]
+        return !cfg!(target_arch = "aarch64");
+    }
+
     #[inline(always)]
     fn vectorize<R>(self, job: impl FnOnce() -> R) -> R {
         self.simd().vectorize(job)

@@ -36,7 +36,8 @@ pub struct Outlook {
 }
 
 impl Outlook {
-    pub fn of(table: &Table, features: &[Feature]) -> Self {
+    /// `emulates` is whether fused multiply-adds and table look-ups take many instructions, which the screen needs neither of.
+    pub fn of(table: &Table, features: &[Feature], emulates: bool) -> Self {
         let (rows, queries, width) = (table.rows as f32, table.queries as f32, features.len() as f32);
         let own_fold = table.fold_around(0).len() as f32;
         let few_levels = levels::suit(table, features);
@@ -49,8 +50,8 @@ impl Outlook {
         let short_k = table.uniform_k().is_some_and(|k| k < LONGEST);
         let all_pairs = match features.len() {
             _ if !short_k || coarse || twins > 1.0 => Route::Scan,
-            _ if few_levels => Route::Sweep,
-            0..8 => Route::Sweep,
+            _ if few_levels && !emulates => Route::Sweep,
+            0..8 if !emulates => Route::Sweep,
             _ if Copies::suits(table, features) && table.has_earned_copies() => Route::FromCopies,
             32.. if table.rows <= MOST_ROWS_TO_RECHECK => Route::ScreenAndRecheck,
             _ => Route::Screen,
