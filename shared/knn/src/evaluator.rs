@@ -28,7 +28,8 @@ impl Evaluator {
         Self { table: Table::new(&[test, train], &sides, test.rows(), k), instructions: InstructionSet::chosen() }
     }
 
-    pub fn with_instruction_set(self, instructions: InstructionSet) -> Self {
+    #[cfg(test)]
+    pub(crate) fn with_instruction_set(self, instructions: InstructionSet) -> Self {
         Self { instructions, ..self }
     }
 

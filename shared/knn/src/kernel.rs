@@ -38,7 +38,7 @@ struct Evaluation<'a, L> {
 impl<L: Lanes> Evaluation<'_, L> {
     fn by_quickest(&self) -> Vec<i32> {
         let Self { lanes, table, features, threads } = *self;
-        let outlook = Outlook::of(table, features, lanes.emulates());
+        let outlook = Outlook::of(lanes, table, features);
         if let (Route::Tree, Some(k)) = (outlook.first_choice(), table.uniform_k()) {
             let tree = Tree::new(lanes, table, features, k);
             if tree.expected_visits(lanes).is_none_or(|visits| outlook.tree_pays(visits)) {

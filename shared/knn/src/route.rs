@@ -1,14 +1,16 @@
 //! The choice of a route, by the data's shape and values. It changes the time taken and never a prediction.
 //!
-//! Costs are in nanoseconds, roughly fitted on one AVX2 core. Only their ratios matter.
+//! Costs are in nanoseconds, roughly fitted on one AVX2 core with its eight lanes. Only their ratios matter.
 
 use crate::copies::Copies;
+use crate::lanes::Lanes;
 use crate::measure::levels;
 use crate::shortlist::LONGEST;
 use crate::table::{Feature, Table};
 
 /// Past so many columns, rows are seldom equal and boxes exclude nothing.
 const MOST_COLUMNS_IN_A_TREE: usize = 64;
+const FEWEST_ROWS_DEAR_TO_SCAN: usize = 8_000;
 /// Row numbers any larger would take too many of a key's bits.
 const MOST_ROWS_TO_RECHECK: usize = 1 << 16;
 
@@ -20,7 +22,7 @@ pub enum Route {
     Sweep,
     /// A sweep in integers.
     Screen,
-    /// The same, for rows so long that scanning an open query would cost too much.
+    /// The same, for rows so long or so many that scanning an open query would cost too much.
     ScreenAndRecheck,
     /// The same again, from the [`Copies`] of a short, wide table.
     FromCopies,
@@ -36,8 +38,7 @@ pub struct Outlook {
 }
 
 impl Outlook {
-    /// `emulates` is whether fused multiply-adds and table look-ups take many instructions, which the screen needs neither of.
-    pub fn of(table: &Table, features: &[Feature], emulates: bool) -> Self {
+    pub fn of<L: Lanes>(lanes: L, table: &Table, features: &[Feature]) -> Self {
         let (rows, queries, width) = (table.rows as f32, table.queries as f32, features.len() as f32);
         let own_fold = table.fold_around(0).len() as f32;
         let few_levels = levels::suit(table, features);
@@ -48,12 +49,15 @@ impl Outlook {
         let coarse = features.len() <= 16 && table.profiles(features).all(|column| column.sameness > 0.2);
 
         let short_k = table.uniform_k().is_some_and(|k| k < LONGEST);
+        // The screen needs neither of the instructions that the portable level emulates.
+        let emulates = lanes.emulates();
+        let is_dear_to_scan = features.len() >= 32 || table.rows >= FEWEST_ROWS_DEAR_TO_SCAN;
         let all_pairs = match features.len() {
             _ if !short_k || coarse || twins > 1.0 => Route::Scan,
             _ if few_levels && !emulates => Route::Sweep,
-            0..8 if !emulates => Route::Sweep,
+            0..6 if !emulates => Route::Sweep,
             _ if Copies::suits(table, features) && table.has_earned_copies() => Route::FromCopies,
-            32.. if table.rows <= MOST_ROWS_TO_RECHECK => Route::ScreenAndRecheck,
+            _ if is_dear_to_scan && table.rows <= MOST_ROWS_TO_RECHECK => Route::ScreenAndRecheck,
             _ => Route::Screen,
         };
 
@@ -77,7 +81,8 @@ impl Outlook {
             all_pairs,
             all_pairs_cost: queries * (25.0 + (rows - own_fold) * pair_cost),
             tree_cost: if narrow { tree_cost } else { f32::INFINITY },
-            visit_cost: 20.0 + 2.0 * k + 2.0 * width,
+            // Wider vectors make fewer visits, but speed up the other routes as much.
+            visit_cost: (20.0 + 2.0 * k + 2.0 * width) * L::COUNT as f32 / 8.0,
         }
     }
 
