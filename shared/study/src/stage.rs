@@ -127,8 +127,8 @@ impl Stages {
     }
 
     pub fn get(&self, spec: StageSpec, samples: &Arc<Samples>) -> Result<Arc<Stage>, RunError> {
-        // The scaled rows, the two evaluators' copies of them, and row numbers.
-        let bytes = samples.rows() * (samples.features() * 16 + 64);
+        // The scaled rows, the two evaluators' copies of them, a wide table's further copies, and row numbers.
+        let bytes = samples.rows() * (samples.features() * 20 + 64);
         let key = postcard::to_stdvec(&spec).expect("a stage's settings serialise");
         self.0.get(&key, || Ok((Stage::new(spec, samples.clone())?, bytes)))
     }

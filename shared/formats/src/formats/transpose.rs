@@ -1,5 +1,7 @@
 //! Tables with a feature in each row and a sample in each column, as expression data comes.
 
+use foldhash::HashSet;
+
 use crate::cell::Cell;
 use crate::error::{Result, quote_some, refuse};
 use crate::limits;
@@ -17,7 +19,8 @@ pub(super) fn samples_to_rows(mut table: Table, annotations: Option<usize>, opti
     let tallies = table.tallies();
     let is_text = |column: usize| tallies[column].words >= tallies[column].numbers;
     let names_column = (table.headings.iter().position(|heading| heading.declared == Declared::RowNames))
-        .or_else(|| (annotations.is_some() || is_text(0) || names::is_feature_id(table.name(0))).then_some(0));
+        .or_else(|| (annotations.is_some() || is_text(0) || names::is_feature_id(table.name(0))).then_some(0))
+        .or_else(|| (0..table.width()).find(|&column| names::is_gene_id(table.name(column))));
     // Where the samples themselves are text, as genotypes are, no column can be told to be an annotation.
     let samples_are_numbers = (0..table.width()).filter(|&column| !is_text(column)).count() > 1;
     let seems_annotation =
@@ -33,9 +36,12 @@ pub(super) fn samples_to_rows(mut table: Table, annotations: Option<usize>, opti
         Some(column) => Heading::new(&table.text(row, column), Declared::Nothing),
         None => Heading::default(),
     };
-    // A row of diagnoses may stand above the row of names.
+    // A row of diagnoses may stand above the row of names. `Target` or `Species` may also head the features' names.
+    let headings: HashSet<&str> = samples.iter().map(|&column| table.name(column)).collect();
     let sample_heading = match names_column.map(|column| table.name(column)) {
-        Some(corner) if names::label_rank(corner).is_some() => Heading::new(corner, Declared::Nothing),
+        Some(corner) if names::label_rank(corner).is_some() && headings.len() * 2 <= samples.len() => {
+            Heading::new(corner, Declared::Nothing)
+        }
         _ => Heading::new("sample", Declared::RowNames),
     };
     let headings = std::iter::once(sample_heading).chain((0..table.rows()).map(feature_heading)).collect();

@@ -26,7 +26,7 @@ pub(super) fn labels_from_other_files(table: &mut Table, path: &Path, options: &
         let cells: Vec<Cell> = texts.iter().map(|text| table.words.parse(text, Notation::PLAIN)).collect();
         let column = append(table, "class", &cells)?;
         designate(table, column, "from the label file");
-        table.notes.push(format!("Labels are from {}, in order.", file.display()));
+        table.notes.push(format!("Labels are from {}, in order.", file.file_name().unwrap_or_default().display()));
     }
     let Some(file) = options.sample_sheet.clone() else { return Ok(Unmatched::default()) };
     let worksheet = worksheet_meant(table, path, &file)?;

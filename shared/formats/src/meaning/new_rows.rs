@@ -12,6 +12,7 @@ use super::levels::Matcher;
 use super::{join, select};
 use crate::cell::Cell;
 use crate::error::{Result, count, quote, refuse};
+use crate::names;
 use crate::options::{ColumnRef, LetterCase, ReadOptions, Transform};
 use crate::precedent::Precedent;
 use crate::reading::RowNames;
@@ -55,6 +56,7 @@ pub(crate) fn read(
     if !options.transpose && has_features_in_rows(&table, wanted) {
         options.transpose = true;
         table = super::open(path, &options)?;
+        table.notes.push("Took the columns as the samples, since the model's features are in rows.".to_owned());
     }
     if options.sample_sheet.is_some() && options.label_file.is_none() {
         options.label.get_or_insert(label.into());
@@ -62,7 +64,7 @@ pub(crate) fn read(
     join::labels_from_other_files(&mut table, path, &mut options)?;
     let sources = find_features(&table, wanted)?;
     check_places(&table, &options, &sources, label)?;
-    check_width(&table, &sources, label, precedent)?;
+    check_width(&table, &options, &sources, label, precedent)?;
     let mut is_feature = vec![false; table.width()];
     sources.iter().flatten().for_each(|&column| is_feature[column] = true);
 
@@ -107,7 +109,9 @@ pub(crate) fn read(
 }
 
 fn has_features_in_rows(table: &Table, wanted: &[Column]) -> bool {
-    let row_names = || (0..table.rows()).map(|row| table.text(row, 0));
+    // Row numbers would match features that are named by numbers.
+    let is_name = |&row: &usize| table.words.number(table.cell(row, 0)).is_none() || names::is_gene_id(table.name(0));
+    let row_names = || (0..table.rows()).filter(is_name).map(|row| table.text(row, 0));
     wanted.iter().all(|feature| select::by_name(table, &feature.name).is_none())
         && row_names().any(|name| wanted.iter().any(|feature| feature.name == name))
 }
@@ -133,14 +137,22 @@ fn check_places(table: &Table, options: &ReadOptions, sources: &[Option<usize>],
     Ok(())
 }
 
-/// The one column that a file without names may lack is a label at the end, and only if no other could be meant.
-fn check_width(table: &Table, sources: &[Option<usize>], label: &str, precedent: &Precedent) -> Result<()> {
+/// A file without names may lack or add only a label at the end, and only if no other column could be meant.
+fn check_width(
+    table: &Table,
+    options: &ReadOptions,
+    sources: &[Option<usize>],
+    label: &str,
+    precedent: &Precedent,
+) -> Result<()> {
     let goes_by_place = !table.sparse && sources.iter().flatten().any(|&column| !table.headings[column].named);
     let Some(expected) = precedent.unnamed_columns.filter(|_| goes_by_place) else { return Ok(()) };
     let found = table.unnamed_columns();
     let had_spare_columns = precedent.ignore.iter().any(|name| number_in(name, "col").is_some());
     let lacks_only_label = found + 1 == expected && number_in(label, "col") == Some(found) && !had_spare_columns;
-    if found != expected && !lacks_only_label {
+    let asked = options.label.as_ref().and_then(|asked| select::one(table, asked, "label").ok());
+    let adds_only_label = found == expected + 1 && asked == Some(expected);
+    if found != expected && !lacks_only_label && !adds_only_label {
         refuse!(
             "with no names, columns are matched by place, but this file has {found} where the model's had {expected}; \
              give it the same columns, even if some are empty, or pass --transpose if its samples are in columns"

@@ -85,3 +85,9 @@ fn one_patient_in_a_column_is_turned_without_being_asked() {
         .unwrap();
     assert_eq!(rows.values, ndarray::array![[7.0, 8.0]]);
 }
+
+#[test]
+fn row_numbers_are_not_taken_for_features_that_are_named_by_numbers() {
+    let error = new_rows("1,2,class\n5.5,6.5,yes\n7.5,8.5,no\n", 2, ",X1,X2\n1,5.5,6.5\n2,7.5,8.5\n", "--header true");
+    assert_says(&error.unwrap_err().to_string(), &["lacks 2 features"]);
+}

@@ -24,7 +24,8 @@ impl Variable {
             let before = name[..place].rsplit(|letter: char| !letter.is_alphabetic()).next().unwrap_or_default();
             let is_hump =
                 self.name[place..].starts_with(char::is_uppercase) && self.name[..place].ends_with(char::is_lowercase);
-            is_hump || ["", "x", "y", "data", "label", "labels"].contains(&before)
+            is_hump
+                || ["", "x", "y", "data", "fea", "input", "label", "labels", "gnd", "target", "class"].contains(&before)
         };
         ["train", "test", "val"]
             .into_iter()
@@ -134,7 +135,7 @@ impl Variables {
         };
         let feature_names = texts_named(matrix.columns, &["fea", "gene", "var", "col", "vocab", "attr", "names"]);
         let row_names = texts_named(matrix.rows, &["sample", "row", "obs", "id"]);
-        let headings = match feature_names {
+        let headings: Vec<Heading> = match feature_names {
             Some(names) => self.list[names]
                 .cells
                 .iter()
@@ -153,12 +154,13 @@ impl Variables {
         let unreadable = Vec::from_iter(self.list.iter().filter(|other| other.is_unreadable && !other.name.is_empty()));
         let unreadable = (!unreadable.is_empty()).then(|| quote_some(unreadable.iter().map(|other| &other.name)));
         notes.extend(unreadable.as_ref().map(|names| format!("Could not read {names}{UNREADABLE_HINT}.")));
+        let has_named_label = headings.iter().any(|heading| names::label_rank(&heading.name).is_some());
         // The last feature must not pass for a label that is in one of those.
         let doubt =
             |names| Designation::NoSingleClass(format!("it may be in {names}, which cannot be read{UNREADABLE_HINT}"));
 
         let mut table = Table {
-            label: unreadable.map(doubt).unwrap_or_default(),
+            label: unreadable.filter(|_| !has_named_label).map(doubt).unwrap_or_default(),
             format: format!("{}, variable {}", self.format, quote(&matrix.name)),
             headings,
             cells: matrix.cells,
@@ -238,7 +240,9 @@ impl Variables {
         };
         let possible = |&place: &usize| {
             let variable = &self.list[place];
-            let is_of_other_part = variable.part().zip(matrix.part()).is_some_and(|(own, wanted)| own != wanted);
+            let has_own_matrix = || self.list.iter().any(|other| other.is_matrix() && other.part() == variable.part());
+            let is_of_other_part =
+                variable.part().zip(matrix.part()).is_some_and(|(own, wanted)| own != wanted) && has_own_matrix();
             let could_be =
                 variable.is_named_as_label() || (fits(variable) && !variable.is_matrix() && repeats_itself(variable));
             could_be && !is_of_other_part
@@ -283,6 +287,12 @@ mod tests {
         let options = ReadOptions { variable: Some("X_test".to_owned()), ..ReadOptions::default() };
         let table = file(&["X_train", "X_test"], &["y_train"]).into_table(&options).unwrap();
         assert!(matches!(table.label, Designation::Nothing) && table.width() == 3);
+    }
+
+    #[test]
+    fn a_label_is_not_passed_over_for_sounding_like_a_part_that_the_file_lacks() {
+        let table = file(&["X_train"], &["test_result"]).into_table(&ReadOptions::default()).unwrap();
+        assert!(matches!(table.label, Designation::Column(3, _)));
     }
 
     #[test]
