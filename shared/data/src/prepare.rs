@@ -40,6 +40,18 @@ impl Prepared {
     pub fn column(&self, feature: usize) -> &[f32] {
         self.columns.row(feature).to_slice().expect("the layout is standard")
     }
+
+    /// The same rows with these features alone, in the order given.
+    pub fn with_only(&self, features: &[usize]) -> Self {
+        let mut cells = Vec::with_capacity(features.len() * self.rows());
+        features.iter().for_each(|&feature| cells.extend_from_slice(self.column(feature)));
+        Self {
+            columns: Array2::from_shape_vec((features.len(), self.rows()), cells).expect("one value a cell"),
+            categorical: features.iter().map(|&feature| self.categorical[feature]).collect(),
+            labels: self.labels.clone(),
+            classes: self.classes,
+        }
+    }
 }
 
 /// Per feature: `scaled = (value or fill - offset) / divisor`, and 0 where the divisor is 0.

@@ -2,19 +2,14 @@
 //!
 //! On such a table, fetching the selected columns takes as long as measuring with them.
 
-use crate::measure::grid::{CHUNK, Grid, ROUNDER};
+use crate::measure::grid::{CHUNK, ROUNDER};
 use crate::table::{Cells, Feature, Table};
 
 /// With more rows, measuring outweighs fetching, and the copies would only take memory.
 const MOST_ROWS: usize = 256;
-/// How much longer a row may be on the widest columns than on average ones. The grid is that much coarser than it
-/// need be for most masks, and leaves more votes in doubt.
-const MOST_UNEVENNESS: f32 = 2.0;
 
 pub struct Copies {
-    /// It fits the widest columns, and so any.
-    scale: f32,
-    /// The screen's integers, laid out as the table's cells are.
+    /// The screen's integers at the table's common scale, laid out as the table's cells are.
     rounded: Vec<u16>,
     padded_rows: usize,
     /// The table's cells, row after row.
@@ -30,7 +25,7 @@ impl Copies {
 
     /// `None` if no one grid serves all columns.
     pub fn of(table: &Table) -> Option<Self> {
-        let (scale, features, padded_rows) = (common_scale(table)?, table.features(), table.labels.len());
+        let (scale, features, padded_rows) = (table.common_scale()?, table.features(), table.labels.len());
         let columns = table.columns(&Vec::from_iter(0..features as Feature));
         let (mut rounded, mut by_row) = (Vec::with_capacity(features * padded_rows), vec![0.0; features * table.rows]);
         for (first, columns) in (0..).step_by(CHUNK).zip(columns.chunks(CHUNK)) {
@@ -42,11 +37,7 @@ impl Copies {
                 cells[first..].iter_mut().zip(columns).for_each(|(cell, column)| *cell = column.values[row]);
             }
         }
-        Some(Self { scale, rounded, padded_rows, by_row, features })
-    }
-
-    pub fn grid(&self, features: &[Feature]) -> Option<Grid> {
-        Grid::with_scale(self.scale, features.len())
+        Some(Self { rounded, padded_rows, by_row, features })
     }
 
     /// From the start of a feature's column on.
@@ -58,22 +49,4 @@ impl Copies {
     pub fn cells(&self) -> Cells<'_> {
         Cells { values: &self.by_row, row_stride: self.features, feature_stride: 1 }
     }
-}
-
-fn common_scale(table: &Table) -> Option<f32> {
-    let mut features = table.varying();
-    if table.profiles(&features).any(|column| column.capped) {
-        return None;
-    }
-    let mean_square = |features: &[Feature]| {
-        table.profiles(features).map(|column| column.radius * column.radius).sum::<f32>() / features.len() as f32
-    };
-    let average = mean_square(&features);
-    if features.len() > CHUNK {
-        let radius = |&feature: &Feature| table.column(feature).profile.radius;
-        features.select_nth_unstable_by(CHUNK, |a, b| radius(b).total_cmp(&radius(a)));
-        features.truncate(CHUNK);
-    }
-    let is_even = mean_square(&features) <= MOST_UNEVENNESS * MOST_UNEVENNESS * average;
-    Grid::fit(table, &features).filter(|_| is_even).map(|grid| grid.scale)
 }

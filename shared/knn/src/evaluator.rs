@@ -2,6 +2,7 @@ use rayon::prelude::*;
 use swarmsift_data::{Mask, Prepared};
 
 use crate::InstructionSet;
+use crate::base::Base;
 use crate::route::Route;
 use crate::table::Table;
 use crate::threads::Threads;
@@ -35,12 +36,21 @@ impl Evaluator {
 
     /// The misclassified queries of each true class. Runs on the calling thread alone.
     pub fn errors(&self, mask: &Mask) -> Vec<u32> {
-        self.count_errors(&self.classify(mask, None, Threads::ONE))
+        self.count_errors(&self.classify(mask, None, None, Threads::ONE))
+    }
+
+    /// [`Self::errors`] of each mask in turn. Columns that most of them hold are measured once for all.
+    pub fn errors_of_each(&self, masks: &[Mask]) -> impl Iterator<Item = Vec<u32>> {
+        let base = Base::of(&self.table, masks);
+        masks.iter().map(move |mask| {
+            let base = base.as_deref().filter(|base| base.saves(mask) > 0);
+            self.count_errors(&self.classify(mask, base, None, Threads::ONE))
+        })
     }
 
     /// The class of each query, in the order that the rows were given. Runs on the calling thread alone.
     pub fn predict(&self, mask: &Mask) -> Vec<u32> {
-        self.predict_by(mask, None, Threads::ONE)
+        self.predict_by(mask, None, None, Threads::ONE)
     }
 
     /// [`Self::errors`] of each mask, on the current rayon pool. Heavy masks too few to go round are split.
@@ -50,21 +60,27 @@ impl Evaluator {
         let errors = |(index, mask): (usize, &Mask)| {
             let work = (self.table.queries * self.table.rows).saturating_mul(mask.size());
             let split = index >= whole_rounds && work >= WORTH_SPLITTING;
-            self.count_errors(&self.classify(mask, None, if split { Threads::new(pool) } else { Threads::ONE }))
+            self.count_errors(&self.classify(mask, None, None, if split { Threads::new(pool) } else { Threads::ONE }))
         };
         masks.par_iter().enumerate().map(errors).collect()
     }
 
-    pub(crate) fn predict_by(&self, mask: &Mask, route: Option<Route>, threads: Threads) -> Vec<u32> {
+    pub(crate) fn predict_by(
+        &self,
+        mask: &Mask,
+        base: Option<&Base>,
+        route: Option<Route>,
+        threads: Threads,
+    ) -> Vec<u32> {
         let mut predictions = vec![0; self.table.queries];
-        for (class, &origin) in self.classify(mask, route, threads).into_iter().zip(&self.table.origins) {
+        for (class, &origin) in self.classify(mask, base, route, threads).into_iter().zip(&self.table.origins) {
             predictions[origin as usize] = class as u32;
         }
         predictions
     }
 
-    fn classify(&self, mask: &Mask, route: Option<Route>, threads: Threads) -> Vec<i32> {
-        self.instructions.kernel.classify(&self.table, mask, route, threads)
+    fn classify(&self, mask: &Mask, base: Option<&Base>, route: Option<Route>, threads: Threads) -> Vec<i32> {
+        self.instructions.kernel.classify(&self.table, mask, base, route, threads)
     }
 
     fn count_errors(&self, classes: &[i32]) -> Vec<u32> {

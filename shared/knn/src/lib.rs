@@ -7,8 +7,10 @@
 //! - `scan` applies the rule as it stands, to the open queries or to all.
 //! - `tree` merges equal rows and passes over distant ones.
 //!
-//! `route` chooses among them, `copies` feeds the sweep on wide tables, and `lanes` holds all that differs between instruction sets.
+//! `route` chooses among them, and `lanes` holds all that differs between instruction sets. `copies` feeds the sweep on
+//! wide tables, and a `base` spares it the columns that a population's masks share.
 
+mod base;
 mod copies;
 mod evaluator;
 mod instructions;

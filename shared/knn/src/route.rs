@@ -26,6 +26,8 @@ pub enum Route {
     ScreenAndRecheck,
     /// The same again, from the [`Copies`] of a short, wide table.
     FromCopies,
+    /// The same again, measuring only where a mask differs from a [`Base`](crate::base::Base).
+    FromBase,
     Tree,
 }
 
@@ -38,7 +40,7 @@ pub struct Outlook {
 }
 
 impl Outlook {
-    pub fn of<L: Lanes>(lanes: L, table: &Table, features: &[Feature]) -> Self {
+    pub fn of<L: Lanes>(lanes: L, table: &Table, features: &[Feature], is_near_base: bool) -> Self {
         let (rows, queries, width) = (table.rows as f32, table.queries as f32, features.len() as f32);
         let own_fold = table.fold_around(0).len() as f32;
         let few_levels = levels::suit(table, features);
@@ -56,6 +58,7 @@ impl Outlook {
             _ if !short_k || coarse || twins > 1.0 => Route::Scan,
             _ if few_levels && !emulates => Route::Sweep,
             0..6 if !emulates => Route::Sweep,
+            _ if is_near_base => Route::FromBase,
             _ if Copies::suits(table, features) && table.has_earned_copies() => Route::FromCopies,
             _ if is_dear_to_scan && table.rows <= MOST_ROWS_TO_RECHECK => Route::ScreenAndRecheck,
             _ => Route::Screen,

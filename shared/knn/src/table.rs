@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use swarmsift_data::{Mask, Prepared};
 
 use crate::copies::Copies;
 use crate::lanes::MOST_LANES;
-use crate::measure::levels;
+use crate::measure::{grid, levels};
 use crate::scratch::to_cache_line;
 
 /// A column's place in the table.
@@ -18,6 +18,8 @@ pub type Feature = u32;
 ///
 /// Test rows and training rows are two folds, of which only the first is classified.
 pub struct Table {
+    /// No other table of this process has it.
+    pub id: u64,
     pub rows: usize,
     /// The first so many rows are to be classified.
     pub queries: usize,
@@ -42,6 +44,7 @@ pub struct Table {
     profiles: Vec<Profile>,
     /// The features that are not constant.
     varying: Mask,
+    common_scale: OnceLock<Option<f32>>,
     copies: OnceLock<Option<Copies>>,
     requests_for_copies: AtomicUsize,
 }
@@ -102,7 +105,9 @@ impl Table {
         folds.resize(padded, last_fold);
         labels.resize(padded, 0);
 
+        static TABLES: AtomicU64 = AtomicU64::new(0);
         let mut table = Self {
+            id: TABLES.fetch_add(1, Ordering::Relaxed),
             rows,
             queries,
             classes: first.classes,
@@ -118,6 +123,7 @@ impl Table {
             codes: Vec::new(),
             profiles: Vec::with_capacity(first.features()),
             varying: Mask::empty(first.features()),
+            common_scale: OnceLock::new(),
             copies: OnceLock::new(),
             requests_for_copies: AtomicUsize::new(0),
         };
@@ -194,6 +200,10 @@ impl Table {
 
     pub fn cells(&self) -> Cells<'_> {
         Cells { values: &self.cells[self.first_cell..], row_stride: 1, feature_stride: self.labels.len() }
+    }
+
+    pub fn common_scale(&self) -> Option<f32> {
+        *self.common_scale.get_or_init(|| grid::common_scale(self))
     }
 
     /// They are made on first use.

@@ -36,8 +36,8 @@ pub struct Stage {
     is_last: bool,
     queries: Vec<usize>,
     scaled: OnceLock<(Scaler, Arc<Prepared>)>,
-    folded: OnceLock<Evaluator>,
-    tested: OnceLock<Evaluator>,
+    testing: OnceLock<Prepared>,
+    evaluator: OnceLock<Evaluator>,
 }
 
 impl Stage {
@@ -47,8 +47,8 @@ impl Stage {
         let rows = stages.swap_remove(spec.index);
         let queries = targets.class_counts(if rows.folds.is_some() { &rows.train } else { &rows.test }.iter().copied());
         let groups = targets.groups.map(|groups| rows.train.iter().map(|&row| groups[row]).collect());
-        let (scaled, folded, tested) = Default::default();
-        Ok(Self { spec, samples, labels: targets.labels, rows, groups, is_last, queries, scaled, folded, tested })
+        let (scaled, testing, evaluator) = Default::default();
+        Ok(Self { spec, samples, labels: targets.labels, rows, groups, is_last, queries, scaled, testing, evaluator })
     }
 
     pub fn spec(&self) -> &StageSpec {
@@ -75,20 +75,27 @@ impl Stage {
 
     /// What the fitness is computed with.
     pub fn evaluator(&self) -> &Evaluator {
-        match &self.rows.folds {
-            Some(folds) => self.folded.get_or_init(|| Evaluator::cross_validation(self.training(), folds, self.spec.k)),
-            None => self.tester(),
-        }
+        self.evaluator.get_or_init(|| match &self.rows.folds {
+            Some(folds) => Evaluator::cross_validation(self.training(), folds, self.spec.k),
+            None => Evaluator::train_test(self.training(), self.testing(), self.spec.k),
+        })
     }
 
     /// Each mask's errors per class, or `None` if `interrupt` was set before the last was begun.
     pub fn errors(&self, masks: &[Mask], interrupt: &AtomicBool) -> Option<Vec<Vec<u32>>> {
-        masks.iter().map(|mask| (!interrupt.load(Ordering::Relaxed)).then(|| self.evaluator().errors(mask))).collect()
+        let mut errors = self.evaluator().errors_of_each(masks);
+        masks.iter().map(|_| if interrupt.load(Ordering::Relaxed) { None } else { errors.next() }).collect()
     }
 
     /// The predictions for the test rows, if there are any.
     pub fn test(&self, mask: &Mask) -> Option<Confusion> {
-        (!self.rows.test.is_empty()).then(|| self.confusion(&self.rows.test, self.tester().predict(mask)))
+        (!self.rows.test.is_empty()).then(|| {
+            // Only a few answers are ever tested, so the kernel is not given the features that they leave out.
+            let features: Vec<usize> = mask.selected().collect();
+            let [train, test] = [&**self.training(), self.testing()].map(|rows| rows.with_only(&features));
+            let predictions = Evaluator::train_test(&train, &test, self.spec.k).predict(&Mask::full(features.len()));
+            self.confusion(&self.rows.test, predictions)
+        })
     }
 
     /// The predictions of the search's own cross-validation.
@@ -110,11 +117,8 @@ impl Stage {
         })
     }
 
-    fn tester(&self) -> &Evaluator {
-        self.tested.get_or_init(|| {
-            let (scaler, training) = self.scaled();
-            Evaluator::train_test(training, &scaler.apply(&self.samples, &self.labels, &self.rows.test), self.spec.k)
-        })
+    fn testing(&self) -> &Prepared {
+        self.testing.get_or_init(|| self.scaled().0.apply(&self.samples, &self.labels, &self.rows.test))
     }
 }
 
@@ -127,8 +131,8 @@ impl Stages {
     }
 
     pub fn get(&self, spec: StageSpec, samples: &Arc<Samples>) -> Result<Arc<Stage>, RunError> {
-        // The scaled rows, the two evaluators' copies of them, a wide table's further copies, and row numbers.
-        let bytes = samples.rows() * (samples.features() * 20 + 64);
+        // The scaled rows, the evaluator's copy of them, a wide table's further copies, and row numbers.
+        let bytes = samples.rows() * (samples.features() * 16 + 64);
         let key = postcard::to_stdvec(&spec).expect("a stage's settings serialise");
         self.0.get(&key, || Ok((Stage::new(spec, samples.clone())?, bytes)))
     }

@@ -17,6 +17,11 @@ pub const ROUNDER: f32 = (3 << 22) as f32;
 /// Within these limits the rule's distances cannot overflow, and what they lose to underflow is inside the margin.
 const LENGTHS: RangeInclusive<f32> = 1e-10..=1e12;
 const MOST_COLUMNS: usize = 1 << 20;
+/// What shifting one chunk's sums down can add to a measure.
+pub const MOST_TRUNCATION: usize = 3;
+/// How much longer a row may be on a table's widest columns than on middling ones. A common grid is that much coarser
+/// than it need be for most masks, and leaves more votes in doubt.
+const MOST_UNEVENNESS: f32 = 4.0;
 
 /// A value becomes `round(scale * (x - centre))`, with one scale for all columns.
 #[derive(Clone, Copy)]
@@ -55,9 +60,28 @@ impl Grid {
         (1..=MOST_COLUMNS).contains(&columns).then(|| Self {
             scale,
             shift,
-            margin: Margin::new(columns, chunks, 2 << shift),
+            margin: Margin::new(columns, chunks, shift),
         })
     }
+}
+
+/// A scale that fits the widest columns, and so any. `None` if no one grid serves them all.
+pub fn common_scale(table: &Table) -> Option<f32> {
+    let mut features = table.varying();
+    if table.profiles(&features).any(|column| column.capped) {
+        return None;
+    }
+    let radius = |feature: Feature| table.column(feature).profile.radius;
+    let widest_first = |a: &Feature, b: &Feature| radius(*b).total_cmp(&radius(*a));
+    let middle = features.len().checked_sub(1)? / 2;
+    let median = radius(*features.select_nth_unstable_by(middle, widest_first).1);
+    if features.len() > CHUNK {
+        features.select_nth_unstable_by(CHUNK, widest_first);
+        features.truncate(CHUNK);
+    }
+    let mean_square = features.iter().map(|&feature| radius(feature).powi(2)).sum::<f32>() / features.len() as f32;
+    let is_even = mean_square.sqrt() <= MOST_UNEVENNESS * median;
+    Grid::fit(table, &features).filter(|_| is_even).map(|grid| grid.scale)
 }
 
 /// How far the screen's measure can be from the rule's distance.
@@ -72,11 +96,12 @@ pub struct Margin {
 }
 
 impl Margin {
-    fn new(columns: usize, chunks: usize, unit: u32) -> Self {
+    /// For a measure of so many columns that was put together from the sums of so many chunks.
+    pub fn new(columns: usize, chunks: usize, shift: u32) -> Self {
         const OWN_ROUNDINGS: usize = 32;
         Self {
-            truncation: (3 * chunks) as f32,
-            quantisation: 1.01 * (columns as f32 / unit as f32).sqrt(),
+            truncation: (MOST_TRUNCATION * chunks) as f32,
+            quantisation: 1.01 * (columns as f32 / (2 << shift) as f32).sqrt(),
             rounding: 1.0 / (1.0 - (columns + 2 + OWN_ROUNDINGS) as f32 * (f32::EPSILON / 2.0)),
         }
     }

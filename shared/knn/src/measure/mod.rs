@@ -1,5 +1,6 @@
 //! Ways to put a non-negative integer on a pair of rows that grows with their distance.
 
+mod amended;
 mod exact;
 pub mod grid;
 pub mod levels;
@@ -7,6 +8,7 @@ mod screen;
 
 use std::ops::Range;
 
+pub use self::amended::{Amended, Kept};
 pub use self::exact::{Caps, Exact};
 use self::grid::Margin;
 pub use self::screen::Screen;

@@ -35,38 +35,45 @@ impl<L: Lanes, F: Fn(Feature, usize, &mut [L::Ints]) + Copy> Round<L> for F {}
 impl<L: Lanes> Screen<L> {
     /// On a grid of its own. `None` if there is none for these features.
     pub fn new(lanes: L, table: &Table, features: &[Feature]) -> Option<Self> {
-        let grid = Grid::fit(table, features)?;
-        Some(Self::of(
-            lanes,
-            table,
-            features,
-            grid,
-            #[inline(always)]
-            move |feature, first_row, out: &mut [L::Ints]| {
-                let column = table.column(feature);
-                let values = &column.values[first_row..][..out.len() * L::COUNT];
-                for (out, values) in out.iter_mut().zip(values.chunks_exact(L::COUNT)) {
-                    *out = (lanes.floats(values) - column.profile.centre).mul_add(grid.scale, ROUNDER).bitcast();
-                }
-            },
-        ))
+        Some(Self::on_grid(lanes, table, None, features, Grid::fit(table, features)?))
     }
 
-    /// On the grid that the copies give for these features.
-    pub fn from_copies(lanes: L, table: &Table, copies: &Copies, features: &[Feature], grid: Grid) -> Self {
-        Self::of(
-            lanes,
-            table,
-            features,
-            grid,
-            #[inline(always)]
-            move |feature, first_row, out: &mut [L::Ints]| {
-                let values = &copies.rounded(feature)[first_row..][..out.len() * L::COUNT];
-                for (out, values) in out.iter_mut().zip(values.chunks_exact(L::COUNT)) {
-                    *out = L::Ints::from_fn(lanes.simd(), |lane| i32::from(values[lane]));
-                }
-            },
-        )
+    /// With `copies`, the grid has the table's common scale.
+    pub fn on_grid(lanes: L, table: &Table, copies: Option<&Copies>, features: &[Feature], grid: Grid) -> Self {
+        match copies {
+            Some(copies) => Self::of(
+                lanes,
+                table,
+                features,
+                grid,
+                #[inline(always)]
+                move |feature, first_row, out: &mut [L::Ints]| {
+                    let values = &copies.rounded(feature)[first_row..][..out.len() * L::COUNT];
+                    for (out, values) in out.iter_mut().zip(values.chunks_exact(L::COUNT)) {
+                        *out = L::Ints::from_fn(lanes.simd(), |lane| i32::from(values[lane]));
+                    }
+                },
+            ),
+            None => Self::of(
+                lanes,
+                table,
+                features,
+                grid,
+                #[inline(always)]
+                move |feature, first_row, out: &mut [L::Ints]| {
+                    let column = table.column(feature);
+                    let values = &column.values[first_row..][..out.len() * L::COUNT];
+                    for (out, values) in out.iter_mut().zip(values.chunks_exact(L::COUNT)) {
+                        *out = (lanes.floats(values) - column.profile.centre).mul_add(grid.scale, ROUNDER).bitcast();
+                    }
+                },
+            ),
+        }
+    }
+
+    /// How many sums, each shifted down, make up a measure.
+    pub fn chunks(&self) -> usize {
+        self.size.div_ceil(CHUNK / 2 * L::COUNT)
     }
 
     fn of(lanes: L, table: &Table, features: &[Feature], grid: Grid, round: impl Round<L>) -> Self {

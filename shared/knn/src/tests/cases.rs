@@ -8,6 +8,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use swarmsift_data::{Mask, Prepared};
 
+use crate::base::Base;
 use crate::route::Route;
 use crate::threads::Threads;
 use crate::{Evaluator, InstructionSet, reference};
@@ -97,10 +98,20 @@ impl Case {
         let threads = Threads::new(if seed % 4 == 3 { 3 } else { 1 });
         for &set in INSTRUCTION_SETS.iter() {
             evaluator = evaluator.with_instruction_set(set);
-            for route in ROUTES {
-                let predicted = evaluator.predict_by(&self.mask, route, threads);
+            let bases = self.bases(seed);
+            let from_bases = bases.iter().map(|base| (Some(base), Some(Route::FromBase)));
+            for (base, route) in ROUTES.map(|route| (None, route)).into_iter().chain(from_bases) {
+                let predicted = evaluator.predict_by(&self.mask, base, route, threads);
                 assert_eq!(predicted, expected, "seed {seed}, {route:?} on {}, k = {}", set.name(), self.k);
             }
         }
+    }
+
+    /// Every feature, so that columns are only taken out, and a base that differs from the mask both ways.
+    fn bases(&self, seed: u64) -> [Base; 2] {
+        let (features, mut random) = (self.rows.features(), Random::seed_from_u64(seed));
+        let flips = pick(&mut random, &[0.02, 0.5, 0.9]);
+        let near = Mask::from_fn(features, |feature| self.mask.contains(feature) ^ random.random_bool(flips));
+        [Mask::full(features), near].map(|base| Base::new(base, self.mask.size()))
     }
 }

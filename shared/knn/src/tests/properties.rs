@@ -184,12 +184,29 @@ fn columns_of_unlike_scales_far_from_zero() {
 #[test]
 fn wide_tables_whose_columns_share_a_grid_or_are_too_unlike_to() {
     for_seeds(24, |random| {
-        let (wide, widest) = (pick(random, &[40, 128, 200]), pick(random, &[1.0, 1.9, 3.0, 1000.0]));
+        let (wide, widest) = (pick(random, &[40, 128, 200]), pick(random, &[1.0, 1.9, 3.9, 1000.0]));
         let case = Case::new(random, (400, 30), |random, feature, _| {
             pick(random, &[0.0, 0.001, 0.999, 1.0]) * if feature < wide { widest } else { 1.0 }
         });
         let first = pick(random, &[0, 200]);
         Case { mask: Mask::from_selected(400, first..first + pick(random, &[128, 199])), ..case }
+    });
+}
+
+/// The mask's distances are a few units of the measure or none, and a base's other columns leave as much behind
+/// when they are taken out again.
+#[test]
+fn a_mask_whose_distances_are_lost_in_those_of_its_base() {
+    for_seeds(60, |random| {
+        let (features, rows) = pick(random, &[(140, 24), (1500, 24), (16_000, 8)]);
+        let selected = pick(random, &[1, 3, 130]);
+        let spread = pick(random, &[0.001, 0.004, 0.02]) / (selected as f32).sqrt();
+        let case = Case::new(random, (features, rows), |random, feature, row| match (feature < selected, row) {
+            (true, 2..) => 0.5 + spread * f32::from(random.random_range(0..8u8)) / 8.0,
+            (true, _) => row as f32,
+            (false, _) => random.random(),
+        });
+        Case { mask: Mask::from_selected(features, 0..selected), ..case }
     });
 }
 

@@ -1,10 +1,14 @@
 //! The rule's clauses on examples small enough to work out, and the evaluator's interface.
 
+use std::rc::Rc;
+
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
 use swarmsift_data::{Mask, Prepared};
 
 use super::cases::{Case, Random, prepared};
+use crate::base::Base;
+use crate::table::Table;
 use crate::{Evaluator, InstructionSet, reference};
 
 fn on_a_line(rows: &[(f32, u32)]) -> Prepared {
@@ -63,6 +67,41 @@ fn masks_scored_in_parallel_get_their_own_errors_whether_split_or_not() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     for count in [0, 1, 5] {
         assert_eq!(pool.install(|| evaluator.errors_in_parallel(&masks[..count])), expected[..count]);
+    }
+}
+
+/// Two tables of one shape take turns, so a base that outlived its table would show.
+#[test]
+fn batches_of_like_masks_share_a_base_and_each_mask_gets_its_own_errors() {
+    let random = &mut Random::seed_from_u64(0);
+    for (features, rows) in [(900, 50), (150, 300)] {
+        let cases = [(); 2].map(|()| Case::new(random, (features, rows), |random, _, _| random.random()));
+        let usual = Mask::from_fn(features, |_| random.random_bool(0.4));
+        let mut like = || Mask::from_fn(features, |j| usual.contains(j) ^ random.random_bool(0.03));
+        let (first, second) = ([(); 9].map(|()| like()), [(); 2].map(|()| like()));
+        let unlike = [Mask::from_selected(features, [7]), Mask::full(features)];
+
+        let table = Table::new(&[&cases[0].rows], &cases[0].folds, rows, 5);
+        assert!(Base::of(&table, &[]).is_none() && Base::of(&table, &unlike).is_none());
+        assert!(Rc::ptr_eq(&Base::of(&table, &first).unwrap(), &Base::of(&table, &second).unwrap()));
+        for case in &cases {
+            let evaluator = Evaluator::cross_validation(&case.rows, &case.folds, 5);
+            for masks in [&first[..], &unlike, &second, std::slice::from_ref(&usual)] {
+                let expected: Vec<Vec<u32>> = masks.iter().map(|mask| evaluator.errors(mask)).collect();
+                assert_eq!(Vec::from_iter(evaluator.errors_of_each(masks)), expected);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_few_columns_far_wider_than_the_rest_rule_out_a_common_grid() {
+    let random = &mut Random::seed_from_u64(0);
+    for (features, widest, is_common) in [(40, 3.0, true), (40, 1000.0, false), (400, 3.0, true), (400, 1000.0, false)]
+    {
+        let width = |feature| if feature < 3 { widest } else { 1.0 };
+        let case = Case::new(random, (features, 30), |random, feature, _| width(feature) * random.random::<f32>());
+        assert_eq!(Table::new(&[&case.rows], &case.folds, 30, 5).common_scale().is_some(), is_common);
     }
 }
 

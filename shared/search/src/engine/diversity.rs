@@ -4,6 +4,7 @@
 //! found by a sorting network, which treats many features at once.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16};
@@ -13,6 +14,9 @@ use crate::toolkit::{Individual, bits_of, level};
 const LANES: usize = 16;
 /// The features sorted at a time.
 const TILE: usize = 8 * LANES;
+
+/// For the usual sizes of population. On narrow data, making a network would take longer than using it.
+static NETWORKS: LazyLock<Vec<Vec<(usize, usize)>>> = LazyLock::new(|| (0..=32).map(sorting_network).collect());
 
 pub fn diversity(members: &[&Individual]) -> f64 {
     let features = members[0].mask.features();
@@ -40,7 +44,8 @@ fn spread_of_masks(members: &[&Individual], features: usize) -> f64 {
 
 #[inline(always)]
 fn spread_of_positions<S: Simd>(simd: S, positions: &[Cow<[f64]>], features: usize) -> f64 {
-    let (count, network) = (positions.len(), sorting_network(positions.len()));
+    let count = positions.len();
+    let network = NETWORKS.get(count).map_or_else(|| Cow::Owned(sorting_network(count)), Cow::Borrowed);
     let mut tile = vec![[0f32; TILE]; count];
     let mut total = 0.0;
     for start in (0..features).step_by(TILE) {
@@ -52,7 +57,7 @@ fn spread_of_positions<S: Simd>(simd: S, positions: &[Cow<[f64]>], features: usi
             }
             row[width..padded].fill(0.0);
         }
-        for &(low, high) in &network {
+        for &(low, high) in network.iter() {
             let (below, above) = tile.split_at_mut(high);
             for (low, high) in below[low][..padded].chunks_exact_mut(LANES).zip(above[0].chunks_exact_mut(LANES)) {
                 let (a, b) = (f32x16::from_slice(simd, low), f32x16::from_slice(simd, high));

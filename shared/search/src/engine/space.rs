@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 use swarmsift_data::{Mask, Prepared};
 
@@ -71,20 +70,11 @@ impl Space {
     pub fn training(&self, problem: &Problem) -> Arc<Prepared> {
         let all = (problem.training)();
         let Some(free) = &self.free else { return all };
-        Arc::new(with_only(&all, free))
+        Arc::new(all.with_only(free))
     }
 
     /// The training rows, with the kept features alone.
     pub fn kept(&self, problem: &Problem) -> Prepared {
-        with_only(&(problem.training)(), &self.kept.selected().collect::<Vec<_>>())
-    }
-}
-
-fn with_only(all: &Prepared, features: &[usize]) -> Prepared {
-    Prepared {
-        columns: Array2::from_shape_fn((features.len(), all.rows()), |(j, row)| all.columns[[features[j], row]]),
-        categorical: features.iter().map(|&feature| all.categorical[feature]).collect(),
-        labels: all.labels.clone(),
-        classes: all.classes,
+        (problem.training)().with_only(&self.kept.selected().collect::<Vec<_>>())
     }
 }
