@@ -7,6 +7,7 @@ use std::time::Duration;
 use rayon::ThreadPool;
 use swarmsift_coordinator::engine::{Engine, Handle, Workshop};
 use swarmsift_coordinator::scheduler::{Dispatch, Policy};
+use swarmsift_data::wording::grouped;
 use swarmsift_data::{Digest, Samples};
 use swarmsift_store::Writer;
 use swarmsift_study::file::Study;
@@ -45,8 +46,8 @@ pub async fn run(study: Study, store: Writer, pool: ThreadPool, advice: &str) ->
     let status = engine.ask(move |engine| engine.status(Some(id)).studies.remove(0)).await?;
     let store = engine.stop().await?.or_else(|error| fail(format!("{error}. {advice}")))?;
     if status.state != StudyState::Finished {
-        let runs = count(status.runs, "run");
-        return fail(format!("stopped with {} of {runs} stored. {advice}", status.finished));
+        let (finished, runs) = (grouped(status.finished as u64), count(status.runs, "run"));
+        return fail(format!("stopped with {finished} of {runs} stored. {advice}"));
     }
     Ok((status, store))
 }

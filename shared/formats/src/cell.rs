@@ -90,6 +90,11 @@ impl Words {
         (!number.is_nan()).then_some(number)
     }
 
+    /// Whether the cell is a word that stands for no number.
+    pub fn is_text(&self, cell: Cell) -> bool {
+        cell.is_word() && self.number(cell).is_none()
+    }
+
     /// Empty for a missing cell.
     pub fn text(&self, cell: Cell) -> Cow<'_, str> {
         match (self.entry(cell), cell.as_f64()) {

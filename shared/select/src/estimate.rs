@@ -32,8 +32,8 @@ impl Estimate {
     pub(crate) fn of(runs: &[RunResult], class_counts: &[usize]) -> Self {
         let confusion = pooled(runs);
         // The spread over folds is nil when every fold is perfect, but a few dozen rows never prove that much.
-        let interval = |measure, rows: f64| {
-            let centre = score(&confusion, measure);
+        let interval = |measure: ErrorMeasure, rows: f64| {
+            let centre = measure.accuracy(&confusion);
             let (radius, [low, high]) = (radius(&fold_scores(runs, measure), runs), wilson(centre, rows));
             [low.min(centre - radius).max(0.0), high.max(centre + radius).min(1.0)]
         };
@@ -82,7 +82,7 @@ impl Gain {
     pub(crate) fn of(runs: &[RunResult], rivals: &[RunResult], measure: ErrorMeasure) -> Self {
         let pairs = fold_scores(runs, measure).into_iter().zip(fold_scores(rivals, measure));
         let radius = radius(&pairs.map(|(own, rival)| own - rival).collect::<Vec<_>>(), runs);
-        let difference = score(&pooled(runs), measure) - score(&pooled(rivals), measure);
+        let difference = measure.accuracy(&pooled(runs)) - measure.accuracy(&pooled(rivals));
         Self { difference, interval: [(difference - radius).max(-1.0), (difference + radius).min(1.0)] }
     }
 }
@@ -107,13 +107,6 @@ pub(crate) fn pooled(runs: &[RunResult]) -> Confusion {
     let mut confusion = Confusion::default();
     runs.iter().for_each(|run| confusion.merge(&run.confusion));
     confusion
-}
-
-pub(crate) fn score(confusion: &Confusion, measure: ErrorMeasure) -> f64 {
-    match measure {
-        ErrorMeasure::Plain => confusion.accuracy(),
-        ErrorMeasure::Balanced => confusion.balanced_accuracy(),
-    }
 }
 
 fn fold_scores(runs: &[RunResult], measure: ErrorMeasure) -> Vec<f64> {

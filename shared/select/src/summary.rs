@@ -79,7 +79,7 @@ pub struct Permutations {
 
 impl Permutations {
     fn of(runs: &[RunResult], observed: f64, measure: ErrorMeasure) -> Self {
-        let scores = || runs.iter().map(|run| estimate::score(&run.confusion, measure));
+        let scores = || runs.iter().map(|run| measure.accuracy(&run.confusion));
         let as_good = scores().filter(|score| settle(score - observed) >= 0.0).count();
         Self { count: runs.len(), mean: scores().sum::<f64>() / runs.len() as f64, as_good }
     }
@@ -190,6 +190,9 @@ fn features(
 }
 
 fn highest_class(samples: &Samples, feature: usize) -> Option<usize> {
+    if samples.categorical()[feature] {
+        return None;
+    }
     let mut totals = vec![(0.0, 0.0); samples.targets().classes];
     for (value, &label) in samples.values().column(feature).iter().zip(&samples.targets().labels) {
         let (sum, count) = &mut totals[label as usize];
@@ -198,5 +201,5 @@ fn highest_class(samples: &Samples, feature: usize) -> Option<usize> {
         }
     }
     let means = totals.iter().map(|(sum, count)| sum / count).enumerate().filter(|(_, mean)| !mean.is_nan());
-    means.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(class, _)| class).filter(|_| !samples.categorical()[feature])
+    means.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(class, _)| class)
 }

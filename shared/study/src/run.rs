@@ -11,8 +11,7 @@ use swarmsift_search::{Budget, Outcome, Problem, Search, SearchError, Settings};
 use swarmsift_stats::Confusion;
 
 use crate::{
-    ErrorMeasure, Finished, Fitness, FrontMember, Protocol, RunDetail, RunResult, SearchResult, Stage, StageSpec,
-    Stages, Validation,
+    Finished, Fitness, FrontMember, Protocol, RunDetail, RunResult, SearchResult, Stage, StageSpec, Stages, Validation,
 };
 
 /// All that a run's result depends on.
@@ -187,10 +186,7 @@ impl Run {
         let member = |(mask, score)| FrontMember {
             selected: positions(&mask),
             score,
-            test_error: stage.test(&mask).map(|confusion| match self.spec.fitness.error {
-                ErrorMeasure::Plain => 1.0 - confusion.accuracy(),
-                ErrorMeasure::Balanced => 1.0 - confusion.balanced_accuracy(),
-            }),
+            test_error: stage.test(&mask).map(|confusion| 1.0 - self.spec.fitness.error.accuracy(&confusion)),
         };
         let Progress { searches, confusion, time } = &self.progress;
         Some(Step::Finished(Box::new(Finished {

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use swarmsift_data::Scaling;
 use swarmsift_search::Score;
+use swarmsift_stats::Confusion;
 pub use swarmsift_stats::Test;
 
 /// A setting that is not allowed, named by its key in the study file.
@@ -85,6 +86,16 @@ pub enum ErrorMeasure {
     Plain,
     /// The mean over classes of the share misclassified.
     Balanced,
+}
+
+impl ErrorMeasure {
+    /// One less the error.
+    pub fn accuracy(self, confusion: &Confusion) -> f64 {
+        match self {
+            Self::Plain => confusion.accuracy(),
+            Self::Balanced => confusion.balanced_accuracy(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -132,7 +132,7 @@ fn starts_with_serial_numbers(table: &Table) -> bool {
 /// The column's cells that are not numbers, with their rows.
 fn words(table: &Table, column: usize) -> impl Iterator<Item = (usize, std::borrow::Cow<'_, str>)> {
     let cells = table.column(column).enumerate();
-    let words = cells.filter(|&(_, cell)| cell.is_word() && table.words.number(cell).is_none());
+    let words = cells.filter(|&(_, cell)| table.words.is_text(cell));
     words.map(|(row, cell)| (row, table.words.text(cell)))
 }
 

@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 
 use super::select;
-use crate::cell::Cell;
 use crate::error::{Result, quote, quote_some, refuse};
 use crate::names;
 use crate::options::ColumnRef;
@@ -25,9 +24,8 @@ pub(super) fn choose(table: &Table, wanted: Option<&ColumnRef>, taken: &[bool]) 
         return guessed(table, column, "by its name");
     }
     let Some(last) = free_columns(table, taken).next_back() else { refuse!("no column is left to be the label") };
-    let is_text = |cell: Cell| cell.is_word() && table.words.number(cell).is_none();
     // The last row of an expression table is a gene, however few values it has.
-    if matches!(table.origin, Origin::Transposed { .. }) && !table.column(last).any(is_text) {
+    if matches!(table.origin, Origin::Transposed { .. }) && !table.column(last).any(|cell| table.words.is_text(cell)) {
         let sheets = match &table.other_sheets[..] {
             [] => String::new(),
             others => format!(" (a file, or the worksheet {})", quote_some(others)),
