@@ -72,6 +72,7 @@ async fn every_call_needs_the_token() {
         stranger.work(iter([])).await.map(drop),
         stranger.download(pb::DatasetName::default()).await.map(drop),
         stranger.upload(iter([])).await.map(drop),
+        stranger.under_way(pb::StudyName::default()).await.map(drop),
         stranger.submit(iter([])).await.map(drop),
         stranger.status(pb::StatusRequest::default()).await.map(drop),
         stranger.cancel(pb::StudyChange::default()).await.map(drop),

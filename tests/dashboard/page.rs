@@ -65,6 +65,35 @@ fn a_study_on_a_cluster_fills_in_and_its_report_opens() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn a_long_run_shows_its_curve_and_islands_before_it_ends() {
+    let archipelago = format!(
+        "name = 'archipelago'\nlabel = 'long{MARKUP}'\nislands = {{ count = 3, interval = 50, members = ['gwo', 'bpso'] }}"
+    );
+    let sandbox = Sandbox::with_study(&wine_study("seeds = [7]\n[budget]\niterations = 1000000", &[&archipelago]));
+    let cluster = Cluster::start(&sandbox, "");
+    let _worker = cluster.worker();
+    let id = submit(&cluster, "study.toml");
+    let _run = sandbox.spawn("run study.toml --out results --threads 1");
+    let of_cluster = Dashboard::start(&sandbox, Cluster::ACCESS);
+    let mut browser = Browser::at(&of_cluster.url);
+    let follow = |browser: &mut Browser| {
+        browser.see("#under-way svg", &format!("long{MARKUP}, seed 7"));
+        assert_eq!(browser.texts("#under-way td.word"), ["gwo", "bpso", "gwo"]);
+        let migrants = browser.texts("#under-way figure.table");
+        wait_until("more migrants have left", || browser.texts("#under-way figure.table") != migrants);
+        assert!(browser.texts("blink").is_empty() && browser.errors.is_empty(), "{:#?}", browser.errors);
+    };
+    follow(&mut browser);
+    cluster.spawn(&format!("cancel {id}")).succeed();
+    browser.wait_until("document.querySelector('#under-way').hidden");
+
+    let of_folder = Dashboard::start(&sandbox, "results");
+    browser.open(&of_folder.url);
+    follow(&mut browser);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn the_page_outlasts_the_coordinator_and_cancels_a_study() {
     let sandbox = Sandbox::with_study(&wine_study(ENDLESS, &["name = 'choa'"]));
     let cluster = Cluster::start(&sandbox, "");

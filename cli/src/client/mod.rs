@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use swarmsift_data::did_you_mean;
 use swarmsift_proto::{AccessError, Client, ConnectError, Contact, backoff, pb};
 use swarmsift_study::StudyId;
-use swarmsift_study::status::{Status, StudyState, StudyStatus};
+use swarmsift_study::status::{Status, StudyState, StudyStatus, UnderWay};
 
 use crate::failure::{Failure, OrFail, Outcome, bad_input, fail};
 use crate::output::{count, printable};
@@ -84,6 +84,11 @@ impl Remote {
                 StudyState::Running => self.waiting.iter_mut().for_each(|progress| progress.show(study, &status)),
             }
         }
+    }
+
+    pub async fn under_way(&mut self, id: StudyId) -> Outcome<UnderWay> {
+        let reply = self.call(async |client| Ok(client.under_way(pb::StudyName { study: id.into() }).await?)).await?;
+        serde_json::from_slice(&reply.get_ref().json).or_fail()
     }
 
     pub async fn cancel(&mut self, change: pb::StudyChange) -> Outcome {

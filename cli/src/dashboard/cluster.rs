@@ -6,6 +6,7 @@ use std::time::Duration;
 use swarmsift_proto::{Contact, pb};
 use swarmsift_store::Writer;
 use swarmsift_study::StudyId;
+use swarmsift_study::status::UnderWay;
 use tokio::runtime::Handle;
 
 use super::Snapshot;
@@ -28,11 +29,15 @@ impl ClusterWatcher {
     pub async fn look(&mut self) -> Outcome<Snapshot> {
         // It is kept only if it answers. A new one reads the access file again, which may have been replaced.
         let mut remote = self.remote.take().unwrap_or_else(|| Box::new(Remote::new(self.contact.clone())));
-        let silence = |_| Failure::Connection("the coordinator does not answer".to_owned());
-        let status = tokio::time::timeout(PATIENCE, remote.status()).await.map_err(silence)??;
+        let status = promptly(remote.status()).await?;
         self.remote = Some(remote);
         Ok(Snapshot { status, ..Snapshot::default() })
     }
+}
+
+async fn promptly<T>(call: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+    let silence = |_| Failure::Connection("the coordinator does not answer".to_owned());
+    tokio::time::timeout(PATIENCE, call).await.map_err(silence)?
 }
 
 /// A copy of one study, to which only what is new is added.
@@ -51,6 +56,11 @@ impl Mirror {
         let (mut remote, mut store) = (Remote::new(self.contact.clone()), Writer::open(folder)?);
         self.cursor = Handle::current().block_on(remote.fetch_after(self.cursor, id, &mut store))?;
         Ok(())
+    }
+
+    /// Checkpoints are not copied. This blocks too.
+    pub fn under_way(&self, id: StudyId) -> Outcome<UnderWay> {
+        Handle::current().block_on(promptly(Remote::new(self.contact.clone()).under_way(id)))
     }
 }
 

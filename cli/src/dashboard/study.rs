@@ -9,13 +9,13 @@ use std::time::SystemTime;
 use maud::{Markup, html};
 use swarmsift_report::{PAGE, Searches, Selection, Summary};
 use swarmsift_store::{Store, StoredStudy};
-use swarmsift_study::StudyId;
-use swarmsift_study::status::{StudyState, StudyStatus};
+use swarmsift_study::status::{StudyState, StudyStatus, UnderWay};
+use swarmsift_study::{StudyId, build_id};
 use tempfile::TempDir;
 
 use super::cluster::Mirror;
 use super::{Snapshot, Source, Throttle, archive, view};
-use crate::failure::{OrFail, Outcome, bad_input};
+use crate::failure::{Failure, OrFail, Outcome, bad_input};
 
 /// Changes when there is something new to read.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +35,8 @@ pub struct OpenStudy {
     mirrored: Option<Stamp>,
     reading: Option<Reading>,
     throttle: Throttle,
+    under_way: UnderWay,
+    under_way_throttle: Throttle,
     reported: Option<Stamp>,
     /// Holds the mirror and the report. Nothing is ever written to a results folder.
     scratch: TempDir,
@@ -64,6 +66,8 @@ impl OpenStudy {
             mirrored: None,
             reading: None,
             throttle: Throttle::new(),
+            under_way: UnderWay::default(),
+            under_way_throttle: Throttle::new(),
             reported: None,
             scratch,
         })
@@ -76,6 +80,7 @@ impl OpenStudy {
             let reading = throttle.pay_for(|| Reading::new(&self.store_at(stamp)?, self.id, stamp));
             (self.reading, self.throttle) = (Some(reading?), throttle);
         }
+        self.look_at_runs_under_way(stamp)?;
         let Reading { stored, summary, across_datasets, by_dataset, .. } = self.reading.as_mut().expect("it was read");
         let dataset = dataset.min(stored.plan.datasets.len() - 1);
         let of_dataset = match by_dataset.entry(dataset) {
@@ -86,7 +91,25 @@ impl OpenStudy {
                 new.insert(view::dataset(stored, summary, dataset, searches))
             }
         };
-        Ok(html! { (across_datasets) (of_dataset) })
+        Ok(html! { (across_datasets) (view::under_way(stored, &self.under_way)) (of_dataset) })
+    }
+
+    /// They change while the stamp stays the same.
+    fn look_at_runs_under_way(&mut self, Stamp(state, ..): Stamp) -> Outcome {
+        if state != StudyState::Running {
+            self.under_way = UnderWay::default();
+        } else if let Some(reading) = self.reading.as_ref().filter(|_| self.under_way_throttle.is_open()) {
+            let look = || match &self.mirror {
+                Some(mirror) => mirror.under_way(self.id),
+                None => Ok(Store::open(&self.store)?.under_way(&reading.stored.plan, &build_id())?),
+            };
+            match self.under_way_throttle.pay_for(look) {
+                // The page has an alert for that, and keeps what it last knew.
+                Err(Failure::Connection(_)) => {}
+                looked => self.under_way = looked?,
+            }
+        }
+        Ok(())
     }
 
     /// One of the report's files. The page and `runs.csv` are brought up to date, and the rest match them.

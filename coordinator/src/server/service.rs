@@ -7,7 +7,7 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 use swarmsift_proto::pb;
 use swarmsift_proto::pb::coordinator_server::Coordinator;
-use swarmsift_store::{Cause, StoreError};
+use swarmsift_store::{Cause, Store, StoreError};
 use swarmsift_study::StudyId;
 use tokio::sync::mpsc;
 use tokio_stream::Stream;
@@ -73,6 +73,13 @@ impl Coordinator for Service {
             None => self.engine.ask(|engine| engine.status(None)).await?,
         };
         Ok(Response::new(pb::StatusReply { json: serde_json::to_vec(&status).expect("a status serialises") }))
+    }
+
+    async fn under_way(&self, request: Request<pb::StudyName>) -> Answer<pb::UnderWayReply> {
+        let (study, state, build) = (parse_id(&request.get_ref().study)?, self.state.clone(), self.build.clone());
+        let read = move || Store::open(&state).and_then(|store| store.under_way(&store.study(study)?.plan, &build));
+        let runs = on_thread(move || read().map_err(store_status)).await?;
+        Ok(Response::new(pb::UnderWayReply { json: serde_json::to_vec(&runs).expect("a status serialises") }))
     }
 
     async fn cancel(&self, request: Request<pb::StudyChange>) -> Answer<pb::Empty> {

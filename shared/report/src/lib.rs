@@ -11,4 +11,6 @@ mod study;
 pub mod table;
 pub mod text;
 
-pub use study::{Measure, PAGE, ReportError, Row, Searches, Selection, Summary, excerpt, summarise, write};
+pub use study::{
+    Measure, PAGE, ReportError, Row, RunsUnderWay, Searches, Selection, Summary, excerpt, summarise, write,
+};

@@ -16,7 +16,7 @@ pub mod toolkit;
 pub use check::SettingError;
 pub use engine::{Problem, Search, SearchError, island_parameters};
 pub use fingerprint::build_fingerprint;
-pub use outcome::{Migration, Outcome, Score, Stop, Trace};
+pub use outcome::{Interim, IslandInterim, Migration, Outcome, Score, Stop, Trace};
 pub use parameter::{Parameter, Value};
 pub use registry::{Algorithm, Basis, Family, algorithm, algorithms};
 pub use settings::{ARCHIPELAGO, Budget, Command, Islands, Prefilter, Settings};

@@ -54,6 +54,24 @@ pub struct Migration {
     pub accepted: bool,
 }
 
+/// How a search stands before its end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Interim {
+    /// Not empty.
+    pub trace: Trace,
+    /// Empty unless there are several.
+    pub islands: Vec<IslandInterim>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IslandInterim {
+    /// Of its own candidates and the migrants that it took.
+    pub best: Score,
+    pub sent: usize,
+    pub received: usize,
+    pub accepted: usize,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     /// Never empty, and always scored.

@@ -102,7 +102,7 @@ pub struct Design {
 }
 
 /// A run's place in a plan, as positions in its lists. Plan order is the order of these fields.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RunId {
     pub dataset: u32,
     pub algorithm: u32,

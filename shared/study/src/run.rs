@@ -10,8 +10,10 @@ use swarmsift_data::{Digest, Mask, Samples};
 use swarmsift_search::{Budget, Outcome, Problem, Search, SearchError, Settings};
 use swarmsift_stats::Confusion;
 
+use crate::status::RunStatus;
 use crate::{
-    Finished, Fitness, FrontMember, Protocol, RunDetail, RunResult, SearchResult, Stage, StageSpec, Stages, Validation,
+    Finished, Fitness, FrontMember, Protocol, RunDetail, RunId, RunResult, SearchResult, Stage, StageSpec, Stages,
+    Validation,
 };
 
 /// All that a run's result depends on.
@@ -72,6 +74,12 @@ struct Progress {
     time: Duration,
 }
 
+impl Progress {
+    fn share(&self, current: Option<&Search>, validation: &Validation) -> f64 {
+        (self.searches.len() as f64 + current.map_or(0.0, Search::progress)) / validation.searches() as f64
+    }
+}
+
 pub struct Run {
     spec: RunSpec,
     samples: Arc<Samples>,
@@ -97,8 +105,13 @@ impl Run {
 
     /// The share of its budget that the run has spent.
     pub fn progress(&self) -> f64 {
-        let current = self.search.as_ref().map_or(0.0, Search::progress);
-        (self.progress.searches.len() as f64 + current) / self.spec.validation.searches() as f64
+        self.progress.share(self.search.as_ref(), &self.spec.validation)
+    }
+
+    /// How the run stands that saved these bytes, once its search has anything to show.
+    pub fn status(run: RunId, validation: &Validation, saved: &[u8]) -> Option<RunStatus> {
+        let (progress, search) = load(saved).ok()?;
+        Some(RunStatus { run, progress: progress.share(Some(&search), validation), search: search.interim()? })
     }
 
     /// The whole state, or `None` before the first step and for an optimizer that runs in another program.

@@ -1,10 +1,11 @@
-//! How studies and workers stand, as `status --json` prints it.
+//! How studies, workers and unfinished runs stand. `status --json` prints a [`Status`].
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use swarmsift_search::Interim;
 
-use crate::StudyId;
+use crate::{RunId, StudyId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Status {
@@ -62,4 +63,21 @@ pub struct WorkerStatus {
     pub masks: u64,
     pub masks_per_second: f64,
     pub seconds_since_heard: f64,
+}
+
+/// A study's runs that have a checkpoint.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct UnderWay {
+    /// The first few, in plan order.
+    pub runs: Vec<RunStatus>,
+    pub total: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunStatus {
+    pub run: RunId,
+    /// The share of its budget that is spent.
+    pub progress: f64,
+    /// Under `nested-cv`, of the search that it is at.
+    pub search: Interim,
 }

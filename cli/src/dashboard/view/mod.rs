@@ -5,7 +5,7 @@ mod results;
 mod studies;
 mod workers;
 
-pub(super) use results::{across_datasets, dataset};
+pub(super) use results::{across_datasets, dataset, under_way};
 pub(super) use studies::Scene;
 use swarmsift_report::text::whole;
 pub(super) use workers::workers;

@@ -7,8 +7,9 @@ use swarmsift_report::figure::Figure;
 use swarmsift_report::page::show_figure;
 use swarmsift_report::table::{Cell, Table};
 use swarmsift_report::text::list;
-use swarmsift_report::{Searches, Summary, excerpt};
+use swarmsift_report::{RunsUnderWay, Searches, Summary, excerpt};
 use swarmsift_store::StoredStudy;
+use swarmsift_study::status::UnderWay;
 
 use super::grid::{grid, name};
 use super::number;
@@ -52,6 +53,19 @@ fn failures(summary: &Summary) -> Table {
         .prose("", "Reason", |(_, alike)| Cell::text(excerpt(&alike[0].1)))
         .note("failures.csv in the download has them all, in full. Starting the study again retries them.")
         .finish()
+}
+
+pub fn under_way(study: &StoredStudy, UnderWay { runs: shown, total }: &UnderWay) -> Markup {
+    let RunsUnderWay { runs, curves, islands } = RunsUnderWay::new(&study.plan, shown);
+    html! {
+        section #under-way hidden[shown.is_empty()] {
+            h2 { (runs.title) }
+            (runs.html())
+            @if shown.len() < *total { p.note { "These are " (shown.len()) " of the " (count(*total, "run")) " under way." } }
+            (plots(&curves))
+            @if let Some(islands) = islands { (captioned(&islands.head(MOST_ROWS))) }
+        }
+    }
 }
 
 pub fn dataset(study: &StoredStudy, summary: &Summary, dataset: usize, searches: Searches) -> Markup {

@@ -14,6 +14,7 @@ mod splits;
 mod standings;
 mod summary;
 mod tables;
+mod under_way;
 
 use std::path::Path;
 
@@ -26,6 +27,7 @@ use standings::Standings;
 pub use summary::{Measure, Row, Summary};
 use swarmsift_store::{Store, StoreError};
 use swarmsift_study::{PlanError, StudyId};
+pub use under_way::RunsUnderWay;
 
 use crate::folder::{Folder, WriteError};
 

@@ -170,6 +170,15 @@ pub struct Entrant<'a> {
     pub key: Key,
 }
 
+impl<'a> Entrant<'a> {
+    pub fn new(plan: &'a Plan, position_in_plan: usize) -> Self {
+        let contender = &plan.algorithms[position_in_plan];
+        let is_reconstructed = contender.settings.reconstructed();
+        let name = printable(&contender.label) + if is_reconstructed { DAGGER } else { "" };
+        Self { contender, position_in_plan, is_reconstructed, key: Key::new(name, Look::nth(position_in_plan)) }
+    }
+}
+
 pub struct Subject<'a> {
     pub entry: &'a DatasetEntry,
     /// Its name in `splits/` and `features/`.
@@ -211,19 +220,13 @@ impl<'a> Results<'a> {
                 runs: runs.collect::<Result<_, _>>()?,
             })
         };
-        let entrant = |&position_in_plan: &usize| {
-            let contender = &plan.algorithms[position_in_plan];
-            let is_reconstructed = contender.settings.reconstructed();
-            let name = printable(&contender.label) + if is_reconstructed { DAGGER } else { "" };
-            Entrant { contender, position_in_plan, is_reconstructed, key: Key::new(name, Look::nth(position_in_plan)) }
-        };
         Ok(Self {
             study,
             plan,
             is_whole_study: selection.is_whole_study(),
             statistics: scope.statistics,
             datasets: scope.datasets.iter().map(subject).collect::<Result<_, _>>()?,
-            algorithms: scope.algorithms.iter().map(entrant).collect(),
+            algorithms: scope.algorithms.iter().map(|&position| Entrant::new(plan, position)).collect(),
             control: scope.algorithms.partition_point(|&algorithm| algorithm < scope.control),
         })
     }

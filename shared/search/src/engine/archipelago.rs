@@ -13,7 +13,7 @@ use super::space::Space;
 use super::{Problem, SearchError};
 use crate::check::Plan;
 use crate::toolkit::{Individual, Random, Setup};
-use crate::{Migration, Score, Stop};
+use crate::{IslandInterim, Migration, Score, Stop};
 
 #[derive(Serialize, Deserialize)]
 pub struct Archipelago {
@@ -95,6 +95,21 @@ impl Archipelago {
 
     pub fn progress(&self) -> f64 {
         self.islands.iter().map(Island::progress).sum::<f64>() / self.islands.len() as f64
+    }
+
+    pub fn interim(&self) -> Vec<IslandInterim> {
+        let Some(traffic) = self.traffic.as_ref().filter(|_| self.islands.len() > 1) else { return Vec::new() };
+        let unvisited = |island: &Island| {
+            let best = Some(island.swarm.best.score).filter(|&best| best != Score::UNKNOWN).unwrap_or(Score::EMPTY);
+            IslandInterim { best, sent: 0, received: 0, accepted: 0 }
+        };
+        let mut islands: Vec<IslandInterim> = self.islands.iter().map(unvisited).collect();
+        for migration in &traffic.log {
+            islands[migration.from as usize].sent += 1;
+            islands[migration.to as usize].received += 1;
+            islands[migration.to as usize].accepted += usize::from(migration.accepted);
+        }
+        islands
     }
 
     pub fn stop(&self) -> Stop {

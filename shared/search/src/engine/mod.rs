@@ -26,7 +26,7 @@ use self::record::Record;
 pub(crate) use self::schedule::Schedule;
 use self::space::Space;
 use crate::check::{IslandPlan, Plan, Searcher};
-use crate::{Budget, Outcome, Score, SettingError, Settings, algorithm};
+use crate::{Budget, Interim, Outcome, Score, SettingError, Settings, algorithm};
 
 /// Individuals times features. A few vectors are kept for each individual, so this is some gigabytes.
 const MOST_COORDINATES: usize = 100_000_000;
@@ -177,6 +177,12 @@ impl Search {
     /// From 0 to 1.
     pub fn progress(&self) -> f64 {
         self.archipelago.progress()
+    }
+
+    /// `None` until the first iteration is over.
+    pub fn interim(&self) -> Option<Interim> {
+        let trace = self.record.trace();
+        (!trace.iteration.is_empty()).then(|| Interim { trace, islands: self.archipelago.interim() })
     }
 
     /// # Panics

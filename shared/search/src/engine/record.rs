@@ -54,7 +54,7 @@ impl Record {
 
     pub fn end_iteration(&mut self, iteration: u64, diversity: impl FnOnce() -> Option<f64>) {
         if self.entries.last().is_none_or(|last| iteration >= last.iteration + self.stride) {
-            self.trace(iteration, diversity);
+            self.enter(iteration, diversity);
         }
         if self.entries.len() > MOST_ENTRIES {
             self.entries = std::mem::take(&mut self.entries).into_iter().step_by(2).collect();
@@ -62,25 +62,29 @@ impl Record {
         }
     }
 
-    fn trace(&mut self, iteration: u64, diversity: impl FnOnce() -> Option<f64>) {
+    fn enter(&mut self, iteration: u64, diversity: impl FnOnce() -> Option<f64>) {
         if self.entries.last().is_none_or(|last| last.evaluations < self.evaluations) {
             let best = self.best.as_ref().map_or(Score::EMPTY, |&(_, score)| score);
             self.entries.push(Entry { iteration, evaluations: self.evaluations, best, diversity: diversity() });
         }
     }
 
-    pub fn into_outcome(mut self, archipelago: Archipelago) -> Outcome {
-        let unused = self.entries.last().map_or(0, |last| last.iteration + 1);
-        self.trace(archipelago.last_iteration().max(unused), || archipelago.diversity());
+    pub fn trace(&self) -> Trace {
         let entries = || self.entries.iter();
-        let trace = Trace {
+        Trace {
             iteration: entries().map(|entry| entry.iteration as u32).collect(),
             evaluations: entries().map(|entry| entry.evaluations as u32).collect(),
             fitness: entries().map(|entry| entry.best.fitness as f32).collect(),
             error: entries().map(|entry| entry.best.error as f32).collect(),
             size: entries().map(|entry| entry.best.size).collect(),
             diversity: entries().filter_map(|entry| Some(entry.diversity? as f32)).collect(),
-        };
+        }
+    }
+
+    pub fn into_outcome(mut self, archipelago: Archipelago) -> Outcome {
+        let unused = self.entries.last().map_or(0, |last| last.iteration + 1);
+        self.enter(archipelago.last_iteration().max(unused), || archipelago.diversity());
+        let trace = self.trace();
         let (answer, score) = self.best.expect("the first batch was told, and it holds a mask that is not empty");
         Outcome {
             answer,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use swarmsift_search::Budget::{Evaluations, Iterations};
-use swarmsift_search::{Migration, Settings, Stop, Value};
+use swarmsift_search::{Interim, Migration, Settings, Stop, Value};
 
 use crate::support::{Toy, mix, on_islands};
 
@@ -76,4 +76,20 @@ fn a_filter_that_has_finished_still_seeds_its_neighbour() {
     let outcome = toy.run(&settings, Iterations(25), 0);
     let seen: Vec<_> = outcome.migrations.iter().map(|m| (m.iteration, m.from, m.fitness, m.accepted)).collect();
     assert_eq!((seen, outcome.stop), (vec![(10, 0, 0.0, true), (20, 0, 0.0, false)], Stop::Finished));
+}
+
+#[test]
+fn a_search_under_way_tells_the_start_of_its_trace_and_each_islands_traffic() {
+    let (toy, settings) = (Toy::new(400), four(&[("topology", "star".into()), ("interval", 4.into())]));
+    let mut search = toy.start(&settings, Iterations(30), 0).unwrap();
+    assert_eq!(search.interim(), None);
+    while search.interim().is_none_or(|interim| interim.trace.iteration.len() < 10) {
+        let scores: Vec<_> = search.ask().unwrap().unwrap().iter().map(|mask| toy.score(mask)).collect();
+        search.tell(&scores).unwrap();
+    }
+    let Interim { trace, islands } = search.interim().unwrap();
+    assert_eq!(trace.fitness, toy.run(&settings, Iterations(30), 0).trace.fitness[..10]);
+    let traffic: Vec<_> = islands.iter().map(|island| [island.sent, island.received, island.accepted]).collect();
+    assert_eq!(traffic, [[6; 3], [2; 3], [2; 3], [2; 3]]);
+    assert_eq!(islands.iter().map(|island| island.best.fitness as f32).reduce(f32::min), Some(trace.fitness[9]));
 }
