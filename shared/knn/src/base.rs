@@ -13,8 +13,6 @@ use crate::table::{Cells, Feature, Table};
 
 /// A measure is kept for every pair of rows, which at this many takes 8 MB.
 const MOST_ROWS: usize = 2048;
-/// Keeping a measure, or fetching and amending it, costs as much as measuring so many more columns.
-const OVERHEAD: usize = 24;
 /// A base is chosen from at least so many masks, however few come in one batch.
 const FEWEST_TO_JUDGE_BY: usize = 8;
 
@@ -48,7 +46,8 @@ struct Measured {
 impl Base {
     /// This thread's base, which gives way to the majority of the latest masks if that would pay for itself on them.
     pub fn of(table: &Table, masks: &[Mask]) -> Option<Rc<Self>> {
-        if table.rows > MOST_ROWS || masks.iter().all(|mask| mask.size() <= OVERHEAD) {
+        let overhead = overhead(table);
+        if table.rows > MOST_ROWS || masks.iter().all(|mask| mask.size() <= overhead) {
             return None;
         }
         RECENT.with_borrow_mut(|recent| {
@@ -58,9 +57,9 @@ impl Base {
             recent.masks.extend_from_slice(masks);
             if recent.masks.len() >= FEWEST_TO_JUDGE_BY {
                 let masks = std::mem::take(&mut recent.masks);
-                let saved = |base: &Self| masks.iter().map(|mask| base.saves(mask)).sum::<usize>();
+                let saved = |base: &Self| masks.iter().map(|mask| base.saves(table, mask)).sum::<usize>();
                 let fresh = Self::new(majority(&masks), masks.iter().map(Mask::size).max().unwrap_or(0));
-                if saved(&fresh) > recent.base.as_deref().map_or(0, saved) + fresh.mask.size() + OVERHEAD {
+                if saved(&fresh) > recent.base.as_deref().map_or(0, saved) + fresh.mask.size() + overhead {
                     recent.base = Some(Rc::new(fresh));
                 }
             }
@@ -75,10 +74,10 @@ impl Base {
     }
 
     /// The columns' worth of work that it spares `mask`.
-    pub fn saves(&self, mask: &Mask) -> usize {
+    pub fn saves(&self, table: &Table, mask: &Mask) -> usize {
         let differences = mask.words().iter().zip(self.mask.words()).map(|(a, b)| (a ^ b).count_ones() as usize);
         let size = Some(mask.size()).filter(|&size| size <= self.most_columns);
-        size.map_or(0, |size| size.saturating_sub(differences.sum::<usize>() + OVERHEAD))
+        size.map_or(0, |size| size.saturating_sub(differences.sum::<usize>() + overhead(table)))
     }
 
     /// The measure of a mask that it has room for, and the cells to recheck from. `None` if the table's columns share no grid.
@@ -106,6 +105,12 @@ impl Base {
         let kept = Kept::of(table, &Screen::on_grid(lanes, table, copies, &features, grid));
         Some(Measured { grid, is_from_copies: copies.is_some(), kept })
     }
+}
+
+/// Keeping a measure, or fetching and amending it, costs as much as measuring so many more columns. It costs more once
+/// the measures outgrow the cache.
+fn overhead(table: &Table) -> usize {
+    (table.rows / 40).max(24)
 }
 
 pub fn select<L: Lanes>(lanes: L, table: &Table, mask: &Mask) -> Vec<Feature> {

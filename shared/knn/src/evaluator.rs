@@ -43,7 +43,7 @@ impl Evaluator {
     pub fn errors_of_each(&self, masks: &[Mask]) -> impl Iterator<Item = Vec<u32>> {
         let base = Base::of(&self.table, masks);
         masks.iter().map(move |mask| {
-            let base = base.as_deref().filter(|base| base.saves(mask) > 0);
+            let base = base.as_deref().filter(|base| base.saves(&self.table, mask) > 0);
             self.count_errors(&self.classify(mask, base, None, Threads::ONE))
         })
     }

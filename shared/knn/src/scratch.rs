@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut, Range};
 const CACHE_LINE: usize = 64;
 /// Past this many bytes a buffer goes back to the system, so that one large dataset leaves nothing behind.
 const LARGEST_KEPT: usize = 16 << 20;
-const MOST_KEPT: usize = 10;
+const MOST_KEPT: usize = 8;
 
 thread_local! {
     static SPARE: RefCell<Vec<Vec<i32>>> = const { RefCell::new(Vec::new()) };
@@ -65,9 +65,7 @@ impl DerefMut for Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        // A thread that is ending may have dropped its spares first.
-        _ = SPARE.try_with(|spare| {
-            let spare = &mut *spare.borrow_mut();
+        SPARE.with_borrow_mut(|spare| {
             if size_of_val(&self.storage[..]) <= LARGEST_KEPT && spare.len() < MOST_KEPT {
                 spare.push(std::mem::take(&mut self.storage));
             }

@@ -7,13 +7,14 @@ use fearless_simd::prelude::*;
 
 use super::grid::{Grid, MOST_TRUNCATION, Margin};
 use super::{Measure, ROWS_AT_ONCE, Screen};
-use crate::lanes::Lanes;
-use crate::scratch::Scratch;
+use crate::lanes::{Lanes, MOST_LANES};
+use crate::scratch::{Scratch, to_cache_line};
 use crate::table::Table;
 
 /// A screen's measures of each block of queries against the rows of later folds, which are all that a sweep asks for.
 pub struct Kept {
-    measures: Scratch,
+    /// Not a [`Scratch`], which would stay with the thread for good.
+    measures: Vec<i32>,
     /// For each block, its first row and where that row's vector lies.
     strips: Vec<(usize, usize)>,
     chunks: usize,
@@ -27,9 +28,10 @@ impl Kept {
             strips.push((first, length));
             length += (table.labels.len() - first) * L::COUNT;
         }
-        let mut measures = Scratch::stale(length);
-        for (block, &(first, start)) in strips.iter().enumerate() {
-            screen.measure(block, first..table.rows, 0, &mut measures[start..]);
+        let mut measures = vec![0; length + MOST_LANES];
+        for (block, (first, start)) in strips.iter_mut().enumerate() {
+            *start += to_cache_line(measures.as_ptr());
+            screen.measure(block, *first..table.rows, 0, &mut measures[*start..]);
         }
         Self { measures, strips, chunks: screen.chunks() }
     }

@@ -19,8 +19,8 @@ const LENGTHS: RangeInclusive<f32> = 1e-10..=1e12;
 const MOST_COLUMNS: usize = 1 << 20;
 /// What shifting one chunk's sums down can add to a measure.
 pub const MOST_TRUNCATION: usize = 3;
-/// How much longer a row may be on a table's widest columns than on middling ones. A common grid is that much coarser
-/// than it need be for most masks, and leaves more votes in doubt.
+/// How much longer a row may be on a table's widest columns than on its narrowest. A common grid is that much
+/// coarser than it need be for a mask of those, and leaves more votes in doubt.
 const MOST_UNEVENNESS: f32 = 4.0;
 
 /// A value becomes `round(scale * (x - centre))`, with one scale for all columns.
@@ -72,15 +72,13 @@ pub fn common_scale(table: &Table) -> Option<f32> {
         return None;
     }
     let radius = |feature: Feature| table.column(feature).profile.radius;
-    let widest_first = |a: &Feature, b: &Feature| radius(*b).total_cmp(&radius(*a));
-    let middle = features.len().checked_sub(1)? / 2;
-    let median = radius(*features.select_nth_unstable_by(middle, widest_first).1);
+    let narrowest = features.iter().copied().map(radius).reduce(f32::min)?;
     if features.len() > CHUNK {
-        features.select_nth_unstable_by(CHUNK, widest_first);
+        features.select_nth_unstable_by(CHUNK, |&a, &b| radius(b).total_cmp(&radius(a)));
         features.truncate(CHUNK);
     }
     let mean_square = features.iter().map(|&feature| radius(feature).powi(2)).sum::<f32>() / features.len() as f32;
-    let is_even = mean_square.sqrt() <= MOST_UNEVENNESS * median;
+    let is_even = mean_square.sqrt() <= MOST_UNEVENNESS * narrowest;
     Grid::fit(table, &features).filter(|_| is_even).map(|grid| grid.scale)
 }
 

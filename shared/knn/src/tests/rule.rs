@@ -95,13 +95,14 @@ fn batches_of_like_masks_share_a_base_and_each_mask_gets_its_own_errors() {
 }
 
 #[test]
-fn a_few_columns_far_wider_than_the_rest_rule_out_a_common_grid() {
+fn columns_far_wider_than_others_rule_out_a_common_grid_however_many_they_are() {
     let random = &mut Random::seed_from_u64(0);
-    for (features, widest, is_common) in [(40, 3.0, true), (40, 1000.0, false), (400, 3.0, true), (400, 1000.0, false)]
-    {
-        let width = |feature| if feature < 3 { widest } else { 1.0 };
-        let case = Case::new(random, (features, 30), |random, feature, _| width(feature) * random.random::<f32>());
-        assert_eq!(Table::new(&[&case.rows], &case.folds, 30, 5).common_scale().is_some(), is_common);
+    for (features, wide) in [(40, 3), (40, 37), (400, 3), (400, 397)] {
+        for (widest, is_common) in [(2.5, true), (1000.0, false)] {
+            let width = |feature| if feature < wide { widest } else { 1.0 };
+            let case = Case::new(random, (features, 30), |random, feature, _| width(feature) * random.random::<f32>());
+            assert_eq!(Table::new(&[&case.rows], &case.folds, 30, 5).common_scale().is_some(), is_common);
+        }
     }
 }
 
