@@ -8,7 +8,7 @@ use swarmsift_study::status::StudyState;
 
 use super::browser::Browser;
 use super::{Dashboard, submit};
-use crate::support::{Cluster, Sandbox, wait_until, wine_study};
+use crate::support::{Cluster, Process, Sandbox, wait_until, wine_study};
 
 /// Would add an element, and end an attribute, if it were taken for HTML.
 const MARKUP: &str = r#""><blink>&amp;"#;
@@ -73,7 +73,7 @@ fn a_long_run_shows_its_curve_and_islands_before_it_ends() {
     let cluster = Cluster::start(&sandbox, "");
     let _worker = cluster.worker();
     let id = submit(&cluster, "study.toml");
-    let _run = sandbox.spawn("run study.toml --out results --threads 1");
+    let run = sandbox.spawn("run study.toml --out results --threads 1");
     let of_cluster = Dashboard::start(&sandbox, Cluster::ACCESS);
     let mut browser = Browser::at(&of_cluster.url);
     let follow = |browser: &mut Browser| {
@@ -90,6 +90,16 @@ fn a_long_run_shows_its_curve_and_islands_before_it_ends() {
     let of_folder = Dashboard::start(&sandbox, "results");
     browser.open(&of_folder.url);
     follow(&mut browser);
+    assert!(later_than_a_stop(&sandbox, run).text("live/results").contains(r#"id="under-way" hidden"#));
+}
+
+/// Stops a `run`, and gives a dashboard that finds its folder an hour old.
+fn later_than_a_stop(sandbox: &Sandbox, run: Process) -> Dashboard {
+    run.signal(Signal::INT);
+    run.wait();
+    let store = File::options().append(true).open(sandbox.path("results/swarmsift.db")).unwrap();
+    store.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+    Dashboard::start(sandbox, "results")
 }
 
 #[test]
@@ -143,11 +153,7 @@ fn a_folder_is_followed_while_run_writes_it_and_failures_come_with_their_reasons
     wait_until("more runs are shown", || browser.texts(".answer") != answer);
     assert!(browser.texts("#cancel, #workers, #alerts .alert, blink").is_empty());
 
-    run.signal(Signal::INT);
-    run.wait();
-    let store = File::options().append(true).open(sandbox.path("results/swarmsift.db")).unwrap();
-    store.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
-    let later = Dashboard::start(&sandbox, "results");
+    let later = later_than_a_stop(&sandbox, run);
     browser.open(&later.url);
     browser.see(".alert", "Nothing has been stored for 1h");
     assert_eq!(browser.texts(".studies .state"), ["stopped"]);

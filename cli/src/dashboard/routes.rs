@@ -15,7 +15,7 @@ use swarmsift_proto::pb;
 use swarmsift_report::folder::{Naming, file_stems};
 use swarmsift_report::page::STYLE;
 use swarmsift_study::StudyId;
-use swarmsift_study::status::StudyStatus;
+use swarmsift_study::status::{StudyState, StudyStatus};
 use tokio_util::io::ReaderStream;
 
 use super::study::Stamp;
@@ -67,7 +67,9 @@ async fn results(State(dashboard): Shared, Query(choice): Query<Choice>, headers
         return Ok(fragment(Markup::default(), &headers));
     };
     let stamp = Stamp::of(study, &snapshot);
-    Ok(fragment(dashboard.with_study(study.id, move |open| open.results(stamp, choice.dataset)).await?, &headers))
+    let is_at_work = study.state == StudyState::Running && snapshot.quiet_for.is_none();
+    let results = dashboard.with_study(study.id, move |open| open.results(stamp, is_at_work, choice.dataset)).await?;
+    Ok(fragment(results, &headers))
 }
 
 async fn workers(State(dashboard): Shared, headers: HeaderMap) -> Response {

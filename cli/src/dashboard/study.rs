@@ -15,7 +15,7 @@ use tempfile::TempDir;
 
 use super::cluster::Mirror;
 use super::{Snapshot, Source, Throttle, archive, view};
-use crate::failure::{Failure, OrFail, Outcome, bad_input};
+use crate::failure::{OrFail, Outcome, bad_input};
 
 /// Changes when there is something new to read.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,13 +74,13 @@ impl OpenStudy {
     }
 
     /// The results as of `stamp` or, if reading them is costly, a little earlier.
-    pub fn results(&mut self, stamp: Stamp, dataset: usize) -> Outcome<Markup> {
+    pub fn results(&mut self, stamp: Stamp, is_at_work: bool, dataset: usize) -> Outcome<Markup> {
         if self.reading.as_ref().is_none_or(|reading| reading.stamp != stamp && self.throttle.is_open()) {
             let mut throttle = self.throttle;
             let reading = throttle.pay_for(|| Reading::new(&self.store_at(stamp)?, self.id, stamp));
             (self.reading, self.throttle) = (Some(reading?), throttle);
         }
-        self.look_at_runs_under_way(stamp)?;
+        self.look_at_runs_under_way(is_at_work);
         let Reading { stored, summary, across_datasets, by_dataset, .. } = self.reading.as_mut().expect("it was read");
         let dataset = dataset.min(stored.plan.datasets.len() - 1);
         let of_dataset = match by_dataset.entry(dataset) {
@@ -95,21 +95,19 @@ impl OpenStudy {
     }
 
     /// They change while the stamp stays the same.
-    fn look_at_runs_under_way(&mut self, Stamp(state, ..): Stamp) -> Outcome {
-        if state != StudyState::Running {
+    fn look_at_runs_under_way(&mut self, is_at_work: bool) {
+        if !is_at_work {
             self.under_way = UnderWay::default();
         } else if let Some(reading) = self.reading.as_ref().filter(|_| self.under_way_throttle.is_open()) {
             let look = || match &self.mirror {
                 Some(mirror) => mirror.under_way(self.id),
                 None => Ok(Store::open(&self.store)?.under_way(&reading.stored.plan, &build_id())?),
             };
-            match self.under_way_throttle.pay_for(look) {
-                // The page has an alert for that, and keeps what it last knew.
-                Err(Failure::Connection(_)) => {}
-                looked => self.under_way = looked?,
+            // A source that cannot be read has its own alert, and the page keeps what it last knew.
+            if let Ok(under_way) = self.under_way_throttle.pay_for(look) {
+                self.under_way = under_way;
             }
         }
-        Ok(())
     }
 
     /// One of the report's files. The page and `runs.csv` are brought up to date, and the rest match them.

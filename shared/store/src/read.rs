@@ -1,7 +1,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Connection, OptionalExtension, Params, params};
+use rusqlite::{Connection, MAIN_DB, OptionalExtension, Params, params};
 use swarmsift_data::{Digest, Targets};
 use swarmsift_study::status::UnderWay;
 use swarmsift_study::{EncodedRun, Plan, Run, RunDetail, RunId, RunKey, RunResult, StudyId};
@@ -120,34 +120,25 @@ impl Store {
         self.by_seed("SELECT seed, state FROM checkpoints WHERE cell = ? AND build = ?", params![cell.0, build])
     }
 
-    /// How the runs of `plan` stood when `build` last saved them. Only a few states are read, since one can be large.
+    /// How the runs of `plan` stood when `build` last saved them.
     pub fn under_way(&self, plan: &Plan, build: &str) -> Result<UnderWay, StoreError> {
         const MOST_RUNS: usize = 10;
-        const MOST_BYTES: i64 = 64 << 20;
         let firsts = plan.runs().step_by(plan.seeds.len());
         let cells: HashMap<Digest, RunId> = firsts.map(|run| (plan.key(run).cell, run)).collect();
         let seeds: HashMap<u64, u32> = plan.seeds.iter().copied().zip(0..).collect();
         within(&self.folder, || {
-            let mut saved = Vec::new();
-            let sql = "SELECT cell, seed, length(state) FROM checkpoints WHERE build = ?";
-            for row in self.connection.prepare(sql)?.query_map([build], |row| row.try_into())? {
-                let (cell, seed, bytes): ([u8; 32], i64, i64) = row?;
+            // Outside one transaction, a row's number could pass to another run's checkpoint.
+            let (reading, mut saved) = (self.connection.unchecked_transaction()?, Vec::new());
+            let sql = "SELECT cell, seed, rowid FROM checkpoints WHERE build = ?";
+            for row in reading.prepare(sql)?.query_map([build], |row| row.try_into())? {
+                let (cell, seed, row): ([u8; 32], i64, i64) = row?;
                 let place = cells.get(&Digest(cell)).zip(seeds.get(&(seed as u64)));
-                saved.extend(place.map(|(&first, &seed)| (RunId { seed, ..first }, bytes)));
+                saved.extend(place.map(|(&first, &seed)| (RunId { seed, ..first }, row)));
             }
             saved.sort_unstable();
-            let (mut runs, mut room) = (Vec::new(), MOST_BYTES);
-            for &(run, bytes) in &saved {
-                if runs.len() < MOST_RUNS && bytes <= room {
-                    room -= bytes;
-                    let RunKey { cell, seed } = plan.key(run);
-                    let sql = "SELECT state FROM checkpoints WHERE cell = ? AND seed = ? AND build = ?";
-                    let state: Option<Vec<u8>> = self
-                        .connection
-                        .query_row(sql, params![cell.0, seed as i64, build], |row| row.get(0))
-                        .optional()?;
-                    runs.extend(state.and_then(|state| Run::status(run, &plan.validation, &state)));
-                }
+            let mut runs = Vec::new();
+            for &(run, row) in saved.iter().take(MOST_RUNS) {
+                runs.extend(Run::status(run, reading.blob_open(MAIN_DB, "checkpoints", "state", row, true)?));
             }
             Ok(UnderWay { runs, total: saved.len() })
         })

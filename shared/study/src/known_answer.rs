@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ndarray::Array2;
 use swarmsift_data::{Digest, Mask, Samples, Scaling, Targets};
 
+use crate::run::SAVED_LAYOUT;
 use crate::{ErrorMeasure, Fitness, Protocol, Stage, StageSpec, Validation};
 
 /// What splitting, scaling and the kernel give on the built-in table. It is part of every run's identity,
@@ -32,7 +33,7 @@ pub fn self_test() -> Result<(), WrongAnswer> {
 
 /// Equal for two processes only if they give the same results and read each other's saved runs.
 pub fn build_id() -> String {
-    let behaviour = format!("{KNOWN_ANSWER} {}", swarmsift_search::build_fingerprint());
+    let behaviour = format!("{KNOWN_ANSWER} {SAVED_LAYOUT} {}", swarmsift_search::build_fingerprint());
     format!("{}+{}", env!("CARGO_PKG_VERSION"), Digest::of(behaviour.as_bytes()).short())
 }
 

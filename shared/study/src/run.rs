@@ -1,5 +1,6 @@
 //! One run as a state machine: errors go in, and the next masks or the result come out.
 
+use std::io::{BufReader, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -7,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use swarmsift_data::split::TooFewToSplit;
 use swarmsift_data::{Digest, Mask, Samples};
-use swarmsift_search::{Budget, Outcome, Problem, Search, SearchError, Settings};
+use swarmsift_search::{Budget, Interim, Outcome, Problem, Search, SearchError, Settings};
 use swarmsift_stats::Confusion;
 
 use crate::status::RunStatus;
@@ -74,11 +75,11 @@ struct Progress {
     time: Duration,
 }
 
-impl Progress {
-    fn share(&self, current: Option<&Search>, validation: &Validation) -> f64 {
-        (self.searches.len() as f64 + current.map_or(0.0, Search::progress)) / validation.searches() as f64
-    }
-}
+/// Leads a saved state, so that watching a run does not take reading its population.
+type Header = (f64, Option<Interim>);
+
+/// Part of the build's id. Raise it when what [`Run::save`] puts before the search changes.
+pub(crate) const SAVED_LAYOUT: u32 = 1;
 
 pub struct Run {
     spec: RunSpec,
@@ -105,20 +106,22 @@ impl Run {
 
     /// The share of its budget that the run has spent.
     pub fn progress(&self) -> f64 {
-        self.progress.share(self.search.as_ref(), &self.spec.validation)
+        let current = self.search.as_ref().map_or(0.0, Search::progress);
+        (self.progress.searches.len() as f64 + current) / self.spec.validation.searches() as f64
     }
 
-    /// How the run stands that saved these bytes, once its search has anything to show.
-    pub fn status(run: RunId, validation: &Validation, saved: &[u8]) -> Option<RunStatus> {
-        let (progress, search) = load(saved).ok()?;
-        Some(RunStatus { run, progress: progress.share(Some(&search), validation), search: search.interim()? })
+    /// How the run stands that saved this state, once its search has anything to show. Only the start is read.
+    pub fn status(run: RunId, saved: impl Read) -> Option<RunStatus> {
+        let ((progress, search), _): (Header, _) = postcard::from_io((BufReader::new(saved), &mut [0; 8])).ok()?;
+        Some(RunStatus { run, progress, search: search? })
     }
 
     /// The whole state, or `None` before the first step and for an optimizer that runs in another program.
     pub fn save(&self) -> Option<Vec<u8>> {
-        let search = self.search.as_ref()?.save()?;
-        let mut saved = postcard::to_stdvec(&self.progress).expect("progress serialises");
-        saved.extend(search);
+        let search = self.search.as_ref()?;
+        let header: Header = (self.progress(), search.interim());
+        let mut saved = postcard::to_stdvec(&(header, &self.progress)).expect("progress serialises");
+        saved.extend(search.save()?);
         Some(saved)
     }
 
@@ -210,7 +213,7 @@ impl Run {
 }
 
 fn load(saved: &[u8]) -> Result<(Progress, Search), RunError> {
-    let (progress, search) =
+    let ((_, progress), search): ((Header, Progress), _) =
         postcard::take_from_bytes(saved).map_err(|error| RunError(format!("its saved state is damaged: {error}")))?;
     Ok((progress, Search::load(search)?))
 }

@@ -8,6 +8,7 @@ use super::results::{DAGGER_NOTE, Entrant};
 use super::tables::describe_fitness;
 use crate::figure::{self, Axis, Figure, Key, Lines, Look, Point, Series};
 use crate::table::{Cell, Table};
+use crate::text::whole;
 use crate::values;
 
 pub struct RunsUnderWay {
@@ -57,7 +58,7 @@ fn table(entries: &[Entry]) -> Table {
         .key("", "Run", |entry| Cell::text(entry.name()))
         .number("", "Done (%)", |entry| Cell::fixed(100.0 * entry.status.progress, 0))
         .number("", "Best fitness", |entry| Cell::fixed(entry.trace().fitness.last().map(|&best| best.into()), 4))
-        .number("", "Size", |entry| Cell::fixed(entry.trace().size.last().map(|&size| size.into()), 0))
+        .number("", "Size", |entry| Cell::number(entry.trace().size.last().map(|&size| size.into()), whole))
         .when(has_reconstruction, |table| table.note(DAGGER_NOTE))
         .finish()
 }
