@@ -47,7 +47,8 @@ impl Base {
     /// This thread's base, which gives way to the majority of the latest masks if that would pay for itself on them.
     pub fn of(table: &Table, masks: &[Mask]) -> Option<Rc<Self>> {
         let overhead = overhead(table);
-        if table.rows > MOST_ROWS || masks.iter().all(|mask| mask.size() <= overhead) {
+        let is_of_no_use = table.rows > MOST_ROWS || table.is_all_codes() || table.common_scale().is_none();
+        if is_of_no_use || masks.iter().all(|mask| mask.size() <= overhead) {
             return None;
         }
         RECENT.with_borrow_mut(|recent| {
