@@ -14,6 +14,20 @@ use crate::scratch::to_cache_line;
 /// A column's place in the table.
 pub type Feature = u32;
 
+/// The places of each byte's set bits, in ascending order.
+static ONES_IN_A_BYTE: [[Feature; 8]; 256] = {
+    let (mut places, mut byte) = ([[0; 8]; 256], 0);
+    while byte < places.len() {
+        let (mut rest, mut rank) = (byte, 0);
+        while rest != 0 {
+            places[byte][rank] = rest.trailing_zeros();
+            (rest, rank) = (rest & (rest - 1), rank + 1);
+        }
+        byte += 1;
+    }
+    places
+};
+
 /// Rows sorted by fold and then class. A row's neighbours are sought in the other folds.
 ///
 /// Test rows and training rows are two folds, of which only the first is classified.
@@ -161,16 +175,20 @@ impl Table {
     #[inline(always)]
     pub fn select(&self, mask: &Mask) -> Vec<Feature> {
         assert_eq!(mask.features(), self.features(), "the mask is for these features");
-        let mut features = Vec::with_capacity(mask.size());
+        // Each byte writes eight features, of which the next overwrites the spare ones. No branch hangs on a bit.
+        let (mut features, mut count) = (vec![0; mask.size() + 8], 0);
         for (first, (selected, varying)) in (0..).step_by(64).zip(mask.words().iter().zip(self.varying.words())) {
-            let mut rest = selected & varying;
-            // A range has a known length, so the vector is not checked for room at each feature.
-            features.extend((0..rest.count_ones()).map(move |_| {
-                let feature = first + rest.trailing_zeros();
-                rest &= rest - 1;
-                feature
-            }));
+            if selected & varying != 0 {
+                for (first, byte) in (first..).step_by(8).zip((selected & varying).to_le_bytes()) {
+                    let places = ONES_IN_A_BYTE[usize::from(byte)];
+                    for (feature, place) in features[count..][..8].iter_mut().zip(places) {
+                        *feature = first + place;
+                    }
+                    count += byte.count_ones() as usize;
+                }
+            }
         }
+        features.truncate(count);
         features
     }
 
