@@ -176,3 +176,9 @@ fn under_balanced_error_a_fronts_held_out_error_is_balanced_too_and_the_report_s
     assert!((number(answer, "held_out_error") + number(run, "balanced_accuracy") - 1.0).abs() < 1e-12);
     assert!(sandbox.read("results/report.html").contains("the label is `class`"));
 }
+
+#[test]
+fn a_study_says_which_dataset_each_reading_is_of() {
+    let said = Sandbox::with_study(&wine_study(SMALL, &[CHOA])).ok("run study.toml --out results").stderr;
+    assert!(said.starts_with("wine: 178 rows, 13 features"), "{said}");
+}

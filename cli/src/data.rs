@@ -10,7 +10,7 @@ use swarmsift_study::file::{self, DataSource, Located, Study};
 use crate::catalogue::{self, Cache};
 use crate::failure::{OrFail, Outcome, bad_input};
 use crate::node::NodeSettings;
-use crate::output::note;
+use crate::output::{note, printable};
 
 /// Reads a dataset, and says what was taken as the label, left out or filled in.
 pub fn read_dataset(path: &Path, options: &ReadOptions) -> Result<Loaded, ReadError> {
@@ -67,8 +67,9 @@ impl DataSource for Files<'_> {
     }
 
     fn read(&mut self, path: &Path, options: ReadOptions, folder: &Path) -> Result<(Dataset, String), String> {
-        let loaded = read_dataset(path, &options.relative_to(folder)).map_err(|error| error.to_string())?;
+        let loaded = swarmsift_formats::read(path, &options.relative_to(folder)).map_err(|error| error.to_string())?;
         let reading = loaded.summary();
+        note(format_args!("{}: {reading}", printable(&dataset_name(path))));
         Ok((loaded.dataset, reading))
     }
 }
