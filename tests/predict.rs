@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::select::interaction;
+use crate::select::{interaction, table};
 use crate::support::Sandbox;
 
 /// With a model of `x2` and `x5` in `panel`.
@@ -31,6 +31,39 @@ fn a_cohort_with_labels_is_classified_and_scored() {
     }
     sandbox.refused("predict panel cohort.csv --out predictions.xlsx", "ends in .csv");
     sandbox.refused("predict panel cohort.csv --label clas", "did you mean `class`?");
+}
+
+#[test]
+fn rows_that_the_model_was_trained_on_are_classified_but_not_scored() {
+    let sandbox = trained("");
+    let own = sandbox.json("predict panel data.csv");
+    assert_eq!([&own["rows"], &own["training_rows"], &own["accuracy"]], [&json!(200), &json!(200), &Value::Null]);
+
+    let shared: String = interaction(0, 3).split_inclusive('\n').skip(1).collect();
+    sandbox.write("cohort.csv", interaction(1, 100));
+    sandbox.write("mixed.csv", interaction(1, 100) + &shared);
+    let [cohort, mixed] = ["cohort", "mixed"].map(|file| sandbox.json(&format!("predict panel {file}.csv")));
+    assert_eq!([&cohort["training_rows"], &mixed["training_rows"], &mixed["labelled_rows"]], [0, 3, 100]);
+    assert_eq!(mixed["accuracy"], cohort["accuracy"]);
+    assert!(sandbox.ok("predict panel mixed.csv").stderr.contains("Not scored: 3 rows"));
+}
+
+#[test]
+fn on_few_levels_only_more_matches_than_chance_gives_are_taken_for_training_rows() {
+    for (levels, training_rows) in [(2.0, 0), (20.0, 200)] {
+        let coarse = |seed| {
+            table(seed, 200, 2, |_, x| {
+                x.iter_mut().for_each(|value| *value = (*value * levels).floor());
+                if x[0] > x[1] { "above" } else { "below" }
+            })
+        };
+        let sandbox = Sandbox::new();
+        sandbox.write("data.csv", coarse(0));
+        sandbox.write("cohort.csv", coarse(1));
+        sandbox.ok("select data.csv --repeats 1 --keep x0,x1 --out panel");
+        assert_eq!(sandbox.json("predict panel cohort.csv")["labelled_rows"], 200, "{levels}");
+        assert_eq!(sandbox.json("predict panel data.csv")["training_rows"], training_rows, "{levels}");
+    }
 }
 
 #[test]

@@ -1,9 +1,12 @@
 //! The saved model: the training rows of the selected features, and how to scale and count them.
 
-use ndarray::{Array2, ArrayView2};
+use std::collections::HashMap;
+
+use ndarray::{Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 use swarmsift_data::{Column, ColumnKind, Dataset, Mask, Samples, Scaler, Scaling, Targets};
 use swarmsift_knn::Evaluator;
+use swarmsift_stats::wilson;
 
 use crate::{Procedure, SelectError, Summary};
 
@@ -105,6 +108,25 @@ impl Model {
         let values = || self.rows.iter().filter_map(|row| row[feature]);
         let range = [values().reduce(f64::min)?, values().reduce(f64::max)?];
         (self.features[feature].kind == ColumnKind::Numeric).then_some(range)
+    }
+
+    /// Which of `new_rows` it was trained on, judging by their values.
+    ///
+    /// Where features have few levels, a new row equals a training row about as often as those equal each other. Then
+    /// matches count only if they are clearly more frequent than that.
+    pub(crate) fn recognise(&self, new_rows: ArrayView2<f64>) -> Vec<bool> {
+        let bits = |value: f64| (!value.is_nan()).then(|| (value + 0.0).to_bits());
+        let mut copies: HashMap<Vec<Option<u64>>, usize> = HashMap::new();
+        for row in &self.rows {
+            *copies.entry(row.iter().map(|value| value.and_then(bits)).collect()).or_default() += 1;
+        }
+        let is_match = |row: ArrayView1<f64>| copies.contains_key(&Vec::from_iter(row.iter().copied().map(bits)));
+        let matches: Vec<bool> = new_rows.rows().into_iter().map(is_match).collect();
+        let twins: usize = copies.values().filter(|&&count| count > 1).sum();
+        let share = |count: usize, rows: usize| wilson(count as f64 / rows as f64, rows as f64);
+        let [least_matching, _] = share(matches.iter().filter(|&&is_match| is_match).count(), matches.len());
+        let [_, most_by_chance] = share(twins, self.rows.len());
+        if twins == 0 || least_matching > most_by_chance { matches } else { vec![false; matches.len()] }
     }
 
     /// The class of each of `new_rows`, which does not depend on the others.

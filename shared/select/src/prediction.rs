@@ -21,7 +21,9 @@ pub struct Predictions {
     pub out_of_range: Vec<OutOfRange>,
     /// The features with gaps, which were filled in from the training rows.
     pub missing_values: Vec<Gaps>,
-    /// Present if any row has a label.
+    /// Labelled rows that the model was trained on. Each is its own nearest neighbour, so they are not scored.
+    pub training_rows: usize,
+    /// Present if any other row has a label.
     #[serde(flatten)]
     pub scores: Option<Scores>,
 }
@@ -69,12 +71,15 @@ impl Predictions {
             out_of_range
                 .extend(model.range(at).and_then(|range| OutOfRange::among(&feature.name, range, &column.to_vec())));
         }
+        let to_score: Vec<Option<usize>> =
+            labels.iter().zip(model.recognise(values)).map(|(label, is_known)| label.filter(|_| !is_known)).collect();
         Ok(Self {
             rows: predicted.len(),
             predictions: predicted.iter().map(|&class| model.classes()[class as usize].clone()).collect(),
             out_of_range,
             missing_values,
-            scores: Scores::of(&predicted, labels, model.classes()),
+            training_rows: labels.iter().flatten().count() - to_score.iter().flatten().count(),
+            scores: Scores::of(&predicted, &to_score, model.classes()),
         })
     }
 
@@ -155,10 +160,22 @@ impl Scores {
 impl fmt::Display for Predictions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = count(self.rows, "row");
-        let Some(scores) = &self.scores else { return write!(f, "Classified {rows}; there are no labels to score.") };
+        let (classified, others) = match self.training_rows {
+            0 if self.scores.is_none() => (format!("Classified {rows}; there are no labels to score."), ""),
+            0 => (format!("Classified {rows}."), ""),
+            known => (
+                format!(
+                    "Classified {rows}. Not scored: {} that the model was trained on, going by the values of its \
+                     features.",
+                    count(known, "row")
+                ),
+                "other ",
+            ),
+        };
+        let Some(scores) = &self.scores else { return f.write_str(&tables::wrapped(&classified)) };
         let sentence = format!(
-            "Classified {rows}. On the {} with a label, accuracy is {} (95% interval {}) and balanced accuracy {}. \
-             Always answering their largest class would get {}.",
+            "{classified} On the {others}{} with a label, accuracy is {} (95% interval {}) and balanced \
+             accuracy {}. Always answering their largest class would get {}.",
             whole(scores.labelled_rows as f64),
             percent(scores.accuracy),
             span(scores.interval),
