@@ -97,9 +97,30 @@ fn a_long_run_shows_its_curve_and_islands_before_it_ends() {
 fn later_than_a_stop(sandbox: &Sandbox, run: Process) -> Dashboard {
     run.signal(Signal::INT);
     run.wait();
-    let store = File::options().append(true).open(sandbox.path("results/swarmsift.db")).unwrap();
-    store.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+    age_by_an_hour(sandbox);
     Dashboard::start(sandbox, "results")
+}
+
+fn age_by_an_hour(sandbox: &Sandbox) {
+    for name in ["results/swarmsift.db", "results/.lock"] {
+        let file = File::options().append(true).open(sandbox.path(name)).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_run_in_a_long_step_is_not_taken_for_stopped() {
+    let silent = "name = 'silent'\ncommand = ['sh', '-c', 'while read -r line; do :; done']";
+    let sandbox = Sandbox::with_study(&wine_study(ENDLESS, &[silent]));
+    let _run = sandbox.spawn("run study.toml --out results --threads 1 --allow-commands");
+    let changed = |name| sandbox.path(name).metadata().and_then(|file| file.modified()).ok();
+    wait_until("it shows life", || {
+        changed("results/swarmsift.db").is_some_and(|stored| changed("results/.lock") > Some(stored))
+    });
+    age_by_an_hour(&sandbox);
+    let dashboard = Dashboard::start(&sandbox, "results");
+    Browser::at(&dashboard.url).see(".studies .state", "running");
 }
 
 #[test]
@@ -155,7 +176,7 @@ fn a_folder_is_followed_while_run_writes_it_and_failures_come_with_their_reasons
 
     let later = later_than_a_stop(&sandbox, run);
     browser.open(&later.url);
-    browser.see(".alert", "Nothing has been stored for 1h");
+    browser.see(".alert", "no sign of life for 1h");
     assert_eq!(browser.texts(".studies .state"), ["stopped"]);
     let _resumed = start();
     browser.see(".studies .state", "running");

@@ -1,7 +1,7 @@
 //! A results folder as the dashboard's source.
 //!
 //! `run` has no status service, and even trying its lock could turn away a `run` that starts at that moment. So all is
-//! read from the store: progress from its rows, the pace from how they grow, and life from when it was last written.
+//! read from the folder: progress from the store's rows, the pace from how they grow, and life from the files' times.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
@@ -9,14 +9,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use swarmsift_store::{FILE_NAME, Store, StoredStudy};
+use swarmsift_store::{FILE_NAME, LOCK_NAME, Store, StoredStudy};
 use swarmsift_study::StudyId;
 use swarmsift_study::status::{Status, StudyState, StudyStatus};
 
 use super::{Snapshot, Throttle};
 use crate::failure::{OrFail, Outcome};
 
-/// A `run` at work stores a result or a checkpoint every few seconds.
+/// A `run` at work gives a sign of life every few seconds.
 const QUIET_AFTER: Duration = Duration::from_secs(15);
 const PACE_WINDOW: Duration = Duration::from_secs(600);
 const START_PATIENCE: Duration = Duration::from_secs(3);
@@ -44,7 +44,9 @@ struct Survey {
     folder: PathBuf,
     /// The store's time of change when it was last counted.
     counted: Option<SystemTime>,
-    /// When it was last written, by this machine's clock: a file server's may be off.
+    /// The lock's time of change at that moment.
+    touched: Option<SystemTime>,
+    /// When either last changed, by this machine's clock: a file server's may be off.
     written: SystemTime,
     /// A study's id is a hash of its plan, so these never go stale.
     plans: HashMap<StudyId, StoredStudy>,
@@ -58,6 +60,7 @@ impl Survey {
         Self {
             folder: folder.to_owned(),
             counted: None,
+            touched: None,
             written: SystemTime::now(),
             plans: HashMap::new(),
             studies: Vec::new(),
@@ -67,18 +70,19 @@ impl Survey {
     }
 
     fn look(&mut self) -> Outcome<Snapshot> {
-        let (now, modified) =
-            (SystemTime::now(), self.folder.join(FILE_NAME).metadata().and_then(|f| f.modified()).ok());
+        let now = SystemTime::now();
+        let [modified, touched] =
+            [FILE_NAME, LOCK_NAME].map(|name| self.folder.join(name).metadata().and_then(|file| file.modified()).ok());
         let written = match self.counted {
-            None => modified.map_or(now, |modified| modified.min(now)),
-            counted if counted != modified => now,
+            None => modified.max(touched).map_or(now, |latest| latest.min(now)),
+            counted if (counted, self.touched) != (modified, touched) => now,
             _ => self.written,
         };
         let quiet_for = written.elapsed().ok().filter(|&quiet| quiet >= QUIET_AFTER);
         // File times can be coarse, so counting goes on for a while after the last change.
         if self.counted.is_none() || (quiet_for.is_none() && self.throttle.is_open()) {
             self.studies = self.throttle.pay_for(|| count(&self.folder, &mut self.plans))?;
-            (self.counted, self.written) = (modified, written);
+            (self.counted, self.touched, self.written) = (modified, touched, written);
         }
         if quiet_for.is_some() {
             self.pace = Pace::default();

@@ -7,23 +7,33 @@ use swarmsift_store::{Change, StoreError, Writer};
 use swarmsift_study::RunKey;
 
 const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
+const SIGN_OF_LIFE_INTERVAL: Duration = Duration::from_secs(3);
 
 pub struct Journal {
     pub store: Writer,
     pending: HashMap<RunKey, Change>,
     last_attempt: Instant,
+    last_sign_of_life: Instant,
     problem: Option<String>,
 }
 
 impl Journal {
     pub fn new(store: Writer) -> Self {
-        Self { store, pending: HashMap::new(), last_attempt: Instant::now(), problem: None }
+        let now = Instant::now();
+        Self { store, pending: HashMap::new(), last_attempt: now, last_sign_of_life: now, problem: None }
     }
 
     pub fn record(&mut self, run: RunKey, change: Change) {
         // Two studies may share a run, and the slower must not undo the faster's result.
         if !matches!(self.pending.get(&run), Some(Change::Finished(_))) {
             self.pending.insert(run, change);
+        }
+    }
+
+    pub fn show_life(&mut self) {
+        if self.last_sign_of_life.elapsed() >= SIGN_OF_LIFE_INTERVAL {
+            self.store.show_life();
+            self.last_sign_of_life = Instant::now();
         }
     }
 

@@ -119,6 +119,9 @@ impl Engine {
                     self.scheduler.tick(now);
                 }
                 self.account_for(now - std::mem::replace(&mut last_tick, now));
+                if !self.active.is_empty() {
+                    self.journal.show_life();
+                }
             }
             self.act();
             if self.journal.is_due()

@@ -19,6 +19,8 @@ use swarmsift_study::StudyId;
 pub use write::{Change, Writer};
 
 pub const FILE_NAME: &str = "swarmsift.db";
+/// The [`Writer`] holds this file, and renews its time of change to show that it is alive.
+pub const LOCK_NAME: &str = ".lock";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", folder.display())]

@@ -1,12 +1,13 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::Path;
+use std::time::SystemTime;
 
 use rusqlite::{Transaction, TransactionBehavior, params};
 use swarmsift_data::{Digest, Targets};
 use swarmsift_study::{EncodedRun, Plan, RunKey, StudyId};
 
-use crate::{Cause, Store, StoreError, connect, within};
+use crate::{Cause, LOCK_NAME, Store, StoreError, connect, within};
 
 /// What happened to a run.
 pub enum Change {
@@ -19,7 +20,7 @@ pub enum Change {
 pub struct Writer {
     store: Store,
     /// The operating system frees this lock when its holder ends, however it ends.
-    _lock: File,
+    lock: File,
 }
 
 impl std::ops::Deref for Writer {
@@ -35,10 +36,15 @@ impl Writer {
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         within(folder, || {
             fs::create_dir_all(folder)?;
-            let lock = File::options().create(true).append(true).open(folder.join(".lock"))?;
+            let lock = File::options().create(true).append(true).open(folder.join(LOCK_NAME))?;
             lock.try_lock()?;
-            Ok(Self { store: Store { folder: folder.to_owned(), connection: connect(folder)? }, _lock: lock })
+            Ok(Self { store: Store { folder: folder.to_owned(), connection: connect(folder)? }, lock })
         })
+    }
+
+    /// Tells those who watch the folder that work goes on, though a long step stores nothing. No result hangs on it.
+    pub fn show_life(&self) {
+        _ = self.lock.set_modified(SystemTime::now());
     }
 
     /// Makes this the latest study, and forgets that it was cancelled or that any of its runs failed.

@@ -66,9 +66,7 @@ impl Scene<'_> {
             Some(("No worker is connected.", "Studies wait until one is started with “swarmsift worker”.".to_owned()))
         } else {
             let quiet = duration(quiet_for.filter(|_| is_unfinished)?.as_secs_f64());
-            let detail = format!(
-                "Nothing has been stored for {quiet}. Unless it is in a very long step, start “swarmsift run” again to carry on."
-            );
+            let detail = format!("It has given no sign of life for {quiet}. Start “swarmsift run” again to carry on.");
             Some(("The run seems to have stopped.", detail))
         }
     }
