@@ -179,6 +179,7 @@ fn under_balanced_error_a_fronts_held_out_error_is_balanced_too_and_the_report_s
 
 #[test]
 fn a_study_says_which_dataset_each_reading_is_of() {
-    let said = Sandbox::with_study(&wine_study(SMALL, &[CHOA])).ok("run study.toml --out results").stderr;
-    assert!(said.starts_with("wine: 178 rows, 13 features"), "{said}");
+    let study = wine_study(SMALL, &[CHOA]).replace("[[datasets]]", "[[datasets]]\nname = 'cultivars'");
+    let said = Sandbox::with_study(&study).ok("run study.toml --dry-run").stderr;
+    assert!(said.starts_with("cultivars: 178 rows, 13 features"), "{said}");
 }

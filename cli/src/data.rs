@@ -66,10 +66,16 @@ impl DataSource for Files<'_> {
         Ok(Located { path, options: set.complete(options), credit: Some(set.full_credit()) })
     }
 
-    fn read(&mut self, path: &Path, options: ReadOptions, folder: &Path) -> Result<(Dataset, String), String> {
+    fn read(
+        &mut self,
+        name: &str,
+        path: &Path,
+        options: ReadOptions,
+        folder: &Path,
+    ) -> Result<(Dataset, String), String> {
         let loaded = swarmsift_formats::read(path, &options.relative_to(folder)).map_err(|error| error.to_string())?;
         let reading = loaded.summary();
-        note(format_args!("{}: {reading}", printable(&dataset_name(path))));
+        note(format_args!("{}: {reading}", printable(name)));
         Ok((loaded.dataset, reading))
     }
 }

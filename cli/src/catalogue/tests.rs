@@ -60,7 +60,7 @@ impl DataSource for StandIn {
         Ok(Located { path: example("data/wine.csv"), options, credit: None })
     }
 
-    fn read(&mut self, path: &Path, options: ReadOptions, _: &Path) -> Result<(Dataset, String), String> {
+    fn read(&mut self, _: &str, path: &Path, options: ReadOptions, _: &Path) -> Result<(Dataset, String), String> {
         Ok((read(path, &options).unwrap().dataset, String::new()))
     }
 }

@@ -149,8 +149,8 @@ fn advice(table: &Table, refused: Option<usize>) -> String {
         format!("{} (column {column}, {classes} values)", quote(table.name(column)))
     };
     if likely.is_empty() {
-        return "no column looks like a class; labels kept in another file are joined with --sample-sheet or \
-                --label-file, and a table with samples in columns needs --transpose"
+        return "no column looks like a class. If the samples are in columns, pass --transpose; if the labels are in \
+                another file, --sample-sheet or --label-file"
             .to_owned();
     }
     let likely: Vec<String> = likely.iter().take(SHOWN).map(describe).collect();

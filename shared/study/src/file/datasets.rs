@@ -33,9 +33,15 @@ pub trait DataSource {
     /// Finds a dataset that the study gives by `name` alone.
     fn locate(&mut self, name: &str, options: Self::Options) -> Result<Located<Self::Options>, String>;
 
-    /// `folder` is the study file's, which paths among the options are relative to.
-    /// With the data comes an account of how it was read.
-    fn read(&mut self, path: &Path, options: Self::Options, folder: &Path) -> Result<(Dataset, String), String>;
+    /// Reads the dataset that the study calls `name`. `folder` is the study file's, which paths among the options
+    /// are relative to. With the data comes an account of how it was read.
+    fn read(
+        &mut self,
+        name: &str,
+        path: &Path,
+        options: Self::Options,
+        folder: &Path,
+    ) -> Result<(Dataset, String), String>;
 }
 
 pub fn load<S: DataSource>(
@@ -61,7 +67,7 @@ pub fn load<S: DataSource>(
 
     let load = |(table, name, Located { path, options, credit }): (Table, String, _)| {
         let (dataset, reading) =
-            source.read(&path, options, folder).or_else(|message| mistake(place(&table), message))?;
+            source.read(&name, &path, options, folder).or_else(|message| mistake(place(&table), message))?;
         // Whether rows can be split at all does not depend on the seed or the number of inner folds.
         Layout::new(dataset.samples().targets(), validation, 2, seeds[0])
             .or_else(|error| mistake(place(&table), format!("`{name}` is too small: {error}")))?;

@@ -57,7 +57,8 @@ pub fn intervals(results: &Results) -> Exhibit {
     let table = by_place(results, format!("Intervals for the mean accuracy (%), {}", results.estimate()), &places)
         .number("mean", "Mean", |&place| Cell::percent(results.runs(place).mean(Metric::Accuracy)));
     let table =
-        both_intervals(results, table, |(dataset, algorithm)| all[dataset * results.algorithms.len() + algorithm]);
+        both_intervals(results, table, |(dataset, algorithm)| all[dataset * results.algorithms.len() + algorithm])
+            .note("Intervals are symmetric about the mean and not clipped, so they can pass 100.");
     Exhibit::by_dataset("intervals", results, labelled(results, table, |place| place.1))
 }
 
