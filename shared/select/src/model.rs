@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 use swarmsift_data::{Column, ColumnKind, Dataset, Mask, Samples, Scaler, Scaling, Targets};
 use swarmsift_knn::Evaluator;
@@ -110,18 +110,15 @@ impl Model {
         (self.features[feature].kind == ColumnKind::Numeric).then_some(range)
     }
 
-    /// Which of `new_rows` it was trained on, judging by their values.
+    /// Which new rows of [`Self::followed_by`] it was trained on, judging by their values.
     ///
     /// Where features have few levels, a new row equals a training row about as often as those equal each other. Then
     /// matches count only if they are clearly more frequent than that.
-    pub(crate) fn recognise(&self, new_rows: ArrayView2<f64>) -> Vec<bool> {
-        let bits = |value: f64| (!value.is_nan()).then(|| (value + 0.0).to_bits());
-        let mut copies: HashMap<Vec<Option<u64>>, usize> = HashMap::new();
-        for row in &self.rows {
-            *copies.entry(row.iter().map(|value| value.and_then(bits)).collect()).or_default() += 1;
-        }
-        let is_match = |row: ArrayView1<f64>| copies.contains_key(&Vec::from_iter(row.iter().copied().map(bits)));
-        let matches: Vec<bool> = new_rows.rows().into_iter().map(is_match).collect();
+    pub(crate) fn recognise(&self, samples: &Samples) -> Vec<bool> {
+        let bits = |row| Vec::from_iter(samples.row(row).iter().map(|value| value.to_bits()));
+        let mut copies: HashMap<Vec<u64>, usize> = HashMap::new();
+        (0..self.rows.len()).for_each(|row| *copies.entry(bits(row)).or_default() += 1);
+        let matches: Vec<bool> = (self.rows.len()..samples.rows()).map(|row| copies.contains_key(&bits(row))).collect();
         let twins: usize = copies.values().filter(|&&count| count > 1).sum();
         let share = |count: usize, rows: usize| wilson(count as f64 / rows as f64, rows as f64);
         let [least_matching, _] = share(matches.iter().filter(|&&is_match| is_match).count(), matches.len());
@@ -129,18 +126,17 @@ impl Model {
         if twins == 0 || least_matching > most_by_chance { matches } else { vec![false; matches.len()] }
     }
 
-    /// The class of each of `new_rows`, which does not depend on the others.
-    pub(crate) fn classify(&self, new_rows: ArrayView2<f64>) -> Result<Vec<u32>, SelectError> {
-        let samples = self.followed_by(new_rows)?;
+    /// The class of each new row of [`Self::followed_by`], which does not depend on the others.
+    pub(crate) fn classify(&self, samples: &Samples) -> Vec<u32> {
         let rows: Vec<usize> = (0..samples.rows()).collect();
         let (training, new) = rows.split_at(self.rows.len());
-        let scaler = Scaler::fit(&samples, training, self.scaling);
-        let [training, new] = [training, new].map(|rows| scaler.apply(&samples, &samples.targets().labels, rows));
-        Ok(Evaluator::train_test(&training, &new, self.k).predict(&Mask::full(self.features.len())))
+        let scaler = Scaler::fit(samples, training, self.scaling);
+        let [training, new] = [training, new].map(|rows| scaler.apply(samples, &samples.targets().labels, rows));
+        Evaluator::train_test(&training, &new, self.k).predict(&Mask::full(self.features.len()))
     }
 
     /// The training rows and then `new_rows`, whose labels are placeholders.
-    fn followed_by(&self, new_rows: ArrayView2<f64>) -> Result<Samples, SelectError> {
+    pub(crate) fn followed_by(&self, new_rows: ArrayView2<f64>) -> Result<Samples, SelectError> {
         let training = self.rows.iter().flatten().map(|value| value.unwrap_or(f64::NAN));
         let shape = (self.rows.len() + new_rows.nrows(), self.features.len());
         let values = Array2::from_shape_vec(shape, training.chain(new_rows.iter().copied()).collect());

@@ -62,7 +62,8 @@ impl Predictions {
         if values.nrows() == 0 {
             return Err(SelectError::new("there are no rows to classify"));
         }
-        let predicted = model.classify(values)?;
+        let samples = model.followed_by(values)?;
+        let predicted = model.classify(&samples);
         let (mut out_of_range, mut missing_values) = (Vec::new(), Vec::new());
         for (at, (feature, column)) in model.features().iter().zip(values.columns()).enumerate() {
             if let rows @ 1.. = column.iter().filter(|value| value.is_nan()).count() {
@@ -71,8 +72,9 @@ impl Predictions {
             out_of_range
                 .extend(model.range(at).and_then(|range| OutOfRange::among(&feature.name, range, &column.to_vec())));
         }
+        let known = if labels.is_empty() { Vec::new() } else { model.recognise(&samples) };
         let to_score: Vec<Option<usize>> =
-            labels.iter().zip(model.recognise(values)).map(|(label, is_known)| label.filter(|_| !is_known)).collect();
+            labels.iter().zip(known).map(|(label, is_known)| label.filter(|_| !is_known)).collect();
         Ok(Self {
             rows: predicted.len(),
             predictions: predicted.iter().map(|&class| model.classes()[class as usize].clone()).collect(),
