@@ -39,7 +39,7 @@ use std::sync::atomic::AtomicBool;
 use ndarray::{Array2, ArrayView2};
 use swarmsift_data::{Mask, Prepared, Samples};
 pub use swarmsift_knn::{UnknownInstructionSet, choose_instruction_set_from_environment, instruction_set};
-use swarmsift_types::{Losses, ModelSpec, Predictions};
+use swarmsift_types::{LossBound, Losses, ModelSpec, Predictions};
 
 pub use crate::fitted::FittedModel;
 pub use crate::lda::Discriminant;
@@ -58,11 +58,26 @@ pub trait SubsetScorer: Send + Sync {
     /// The losses of `masks`, computed on the calling thread. `None` if `interrupt` was set before the last began.
     fn losses(&self, masks: &[Mask], interrupt: &AtomicBool) -> Option<Losses>;
 
+    /// As [`Self::losses`], but it may stop scoring a mask that has reached its bound, and mark it with
+    /// [`Losses::set_lost`]. The losses of every other mask are exact.
+    fn bounded_losses(&self, masks: &[Mask], _bounds: &mut dyn LossBounds, interrupt: &AtomicBool) -> Option<Losses> {
+        self.losses(masks, interrupt)
+    }
+
     /// The same numbers as [`Self::losses`], computed on the current rayon pool.
     fn losses_in_parallel(&self, masks: &[Mask]) -> Losses;
 
     /// The predictions behind one mask's losses.
     fn predict(&self, mask: &Mask) -> Predictions;
+}
+
+/// The bounds on the losses of a batch of masks. Ask for them in the batch's order, each just before its mask is scored.
+pub trait LossBounds {
+    /// The bound of the mask at this position in the batch.
+    fn bound(&self, position: usize) -> LossBound<'_>;
+
+    /// Takes the exact losses of a mask, which may tighten the bounds of the masks after it.
+    fn record(&mut self, position: usize, losses: &[f64]);
 }
 
 /// A model that learns from training rows.

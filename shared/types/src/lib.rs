@@ -3,6 +3,7 @@
 //! These types are stored and sent. They live apart from the code that acts on them, so that the store, the report and
 //! the protocol link no algorithm and no model.
 
+mod bound;
 mod finding;
 mod model;
 mod pipeline;
@@ -11,6 +12,7 @@ mod settings;
 mod trace;
 mod value;
 
+pub use bound::{BatchBounds, Bound, LossBound};
 pub use finding::{Finding, FindingKind};
 pub use model::{Losses, ModelSpec, Predictions};
 pub use pipeline::{Decision, ModelChoice, PipelineSpec};

@@ -93,6 +93,16 @@ impl Losses {
     pub fn of_mask_mut(&mut self, position: usize) -> &mut [f64] {
         &mut self.sums[position * self.strata..][..self.strata]
     }
+
+    /// Marks the mask at this position as lost: it reached its bound, and its losses are not known.
+    pub fn set_lost(&mut self, position: usize) {
+        self.of_mask_mut(position).fill(f64::INFINITY);
+    }
+
+    /// Whether one mask's losses are the mark of [`Self::set_lost`].
+    pub fn is_lost(of_mask: &[f64]) -> bool {
+        of_mask.iter().all(|&loss| loss == f64::INFINITY)
+    }
 }
 
 /// What a model predicts for some rows, in their order.

@@ -17,7 +17,8 @@ impl Score {
         error: 1.0,
         size: 0,
     };
-    /// Worse than any score that can be told.
+    /// The score of a mask that has not been scored, or that has lost against its [`Bound`](crate::Bound). It is worse
+    /// than any other.
     pub const UNKNOWN: Self = Self {
         fitness: f64::INFINITY,
         error: f64::INFINITY,
