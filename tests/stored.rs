@@ -10,7 +10,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::dashboard::Dashboard;
-use crate::support::{Cluster, Sandbox, repository};
+use crate::support::{Cluster, Row, Sandbox, repository};
 
 fn release() -> PathBuf {
     repository().join("tests/stored/0.1.0")
@@ -55,6 +55,27 @@ fn assert_keeps_tables(sandbox: &Sandbox, old: &Path, new: &str) {
     assert!(tables.contains(&"runs.csv".into()));
     for table in tables {
         assert_keeps_columns(sandbox, &old.join(&table), &Path::new(new).join(&table));
+    }
+}
+
+/// The runs of 0.1.0 whose results have changed on purpose, each as the start of "algorithm dataset seed".
+const CHANGED_RUNS: &[&str] = &[
+    // These meet distances that differ only by rounding, which 0.1.0 did not count as tied.
+    "nsga2 breast-cancer 0",
+    "ga breast-cancer 0",
+];
+
+/// Each run in the release's `old` folder was computed again, with its old values unless it is in [`CHANGED_RUNS`].
+#[track_caller]
+fn assert_repeats_runs(sandbox: &Sandbox, old: &str, new: &str) {
+    let [then, now] =
+        [&release().join(old), Path::new(new)].map(|folder| sandbox.rows(folder.join("runs.csv").to_str().unwrap()));
+    let name = |run: &Row| format!("{} {} {}", run["algorithm"], run["dataset"], run["seed"]);
+    for then in &then {
+        let now = now.iter().find(|now| name(now) == name(then)).unwrap();
+        let is_kept = then.iter().all(|(column, value)| now.get(column) == Some(value));
+        let may_differ = CHANGED_RUNS.iter().any(|changed| name(then).starts_with(changed));
+        assert!(is_kept || may_differ, "{then:?} became {now:?}");
     }
 }
 
@@ -129,11 +150,7 @@ fn an_old_study_stays_readable_after_it_is_run_again_in_its_folder() {
         "run '{}' --out finished",
         release().join("finished.toml").display()
     ));
-    assert_keeps_columns(
-        &sandbox,
-        &release().join("finished/runs.csv"),
-        Path::new("finished/runs.csv"),
-    );
+    assert_repeats_runs(&sandbox, "finished", "finished");
 
     let old_id = old_json("finished.json")["study"].as_str().unwrap().to_owned();
     sandbox.refused(
@@ -171,13 +188,13 @@ fn a_coordinator_serves_its_old_state_to_an_old_access_file() {
     assert_keeps_tables(&sandbox, &release().join("fetched"), "fetched");
     assert_shows_old_results(&Dashboard::start(&sandbox, &options), "fetched.html");
 
-    // Submitted again, the study is computed afresh beside the old one, and the runs that both have are equal.
+    // Submitted again, the study is computed afresh beside the old one.
     let old_id = cluster.status().studies[0].id;
     let _worker = cluster.worker();
     let study = release().join("under-way.toml");
     sandbox.ok(&format!("submit '{}' --wait --out again {options}", study.display()));
-    let again = sandbox.rows("again/runs.csv");
-    assert!(again.len() == 9 && sandbox.rows("fetched/runs.csv").iter().all(|old| again.contains(old)));
+    assert_eq!(sandbox.rows("again/runs.csv").len(), 9);
+    assert_repeats_runs(&sandbox, "fetched", "again");
     sandbox.ok(&format!("fetch {old_id} --out later {options}"));
     assert_keeps_tables(&sandbox, &release().join("fetched"), "later");
 }

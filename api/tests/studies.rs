@@ -24,21 +24,21 @@ fn identity(settings: &str, algorithm: &str) -> String {
 #[test]
 fn identities_are_pinned() {
     let pinned = [
-        ("", "name = 'ecapsa'", "6f63d4a008a8"),
+        ("", "name = 'ecapsa'", "d6c9638fedba"),
         (
             "protocol = 'test-as-fitness'",
             "name = 'ali-choash'\nlens = 'all'",
-            "55d74bba074a",
+            "e64512f4975b",
         ),
         (
             "fitness = { k = 3, alpha = 0.5 }\nbudget.evaluations = 500",
             "name = 'gwo'\nislands = { count = 2 }",
-            "a61e34874ab2",
+            "ecf1553ef4f2",
         ),
         (
             "protocol = 'nested-cv'",
             "name = 'sift'\nmax_features = 4",
-            "5203a59f06e4",
+            "08f6f7c46e54",
         ),
     ];
     let found = pinned.map(|(settings, algorithm, _)| identity(settings, algorithm));

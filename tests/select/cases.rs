@@ -46,6 +46,21 @@ fn a_class_name_changes_no_prediction() {
     assert!(first.contains("adenoma") && first == last.replace("tubular adenoma", "adenoma"));
 }
 
+/// Answers of 0 to 3 scale to thirds, whose sums in `f32` depend on their order.
+#[test]
+fn the_order_of_the_columns_changes_no_score() {
+    let sandbox = case("column-order");
+    for k in [1, 3, 5, 9] {
+        let [first, second] = ["a", "b"].map(|order| {
+            let scores = sandbox.json(&format!(
+                "score order_{order}.csv --features q0,q1,q2,q3,q4,q5,q6,q7 --k {k}"
+            ));
+            scores["results"][0]["errors"].as_u64().unwrap()
+        });
+        assert_eq!(first, second, "k = {k}");
+    }
+}
+
 #[test]
 fn copies_of_a_row_stay_in_one_fold() {
     let sandbox = case("duplicates");

@@ -27,6 +27,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod ties;
 mod tiled;
 mod top_k;
 mod vote_counter;

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 
 use swarmsift_data::{Mask, Prepared};
 
+use crate::ties::tied_range;
+
 /// The class of each test row, by its neighbours among the training rows.
 pub fn train_test(train: &Prepared, test: &Prepared, k: usize, mask: &Mask) -> Vec<u32> {
     (0..test.rows())
@@ -43,8 +45,12 @@ fn classify(
 
     let k = k.min(neighbours.len());
     let kth = neighbours.select_nth_unstable_by(k - 1, |a, b| a.0.total_cmp(&b.0)).1.0;
-    let nearer: Vec<_> = neighbours.iter().filter(|(distance, _)| *distance < kth).collect();
-    let tied: Vec<_> = neighbours.iter().filter(|(distance, _)| *distance == kth).collect();
+    let [low, high] = tied_range(kth);
+    let nearer: Vec<_> = neighbours.iter().filter(|(distance, _)| *distance < low).collect();
+    let tied: Vec<_> = neighbours
+        .iter()
+        .filter(|(distance, _)| (low..=high).contains(distance))
+        .collect();
 
     // The tied rows share the remaining votes. Multiplying all votes by their number keeps this in integers.
     let mut votes = vec![0; train.classes];

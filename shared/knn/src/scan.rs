@@ -8,6 +8,7 @@ use crate::distance::{ExactDistance, ROW_UNROLL};
 use crate::lanes::{Lanes, MAX_LANES, fill_lanes, one_if};
 use crate::scratch::Scratch;
 use crate::table::SortedTable;
+use crate::ties::tied_keys;
 use crate::top_k::{self, NO_NEIGHBOUR, TopK, with_length};
 use crate::vote_counter::VoteCounter;
 
@@ -64,20 +65,21 @@ impl<L: Lanes> Scan<'_, L> {
                 (k, self.kth_by_bisection(k))
             }
         };
+        let [low, high] = tied_keys::<L>(kth);
         for run in &table.runs {
-            let (mut nearer, mut tied) = (lanes.int(0), lanes.int(0));
+            let (mut nearer, mut within) = (lanes.int(0), lanes.int(0));
             let fours = self.distances[run.start * L::COUNT..run.end * L::COUNT].chunks_exact(4 * L::COUNT);
             for distances in fours.remainder().chunks_exact(L::COUNT) {
-                nearer += one_if::<L>(lanes.ints(distances).simd_lt(kth));
-                tied += one_if::<L>(lanes.ints(distances).simd_eq(kth));
+                nearer += one_if::<L>(lanes.ints(distances).simd_lt(low));
+                within += one_if::<L>(lanes.ints(distances).simd_le(high));
             }
             for four in fours {
                 for distances in TopK::<L, 4>::load(lanes, four).0 {
-                    nearer += one_if::<L>(distances.simd_lt(kth));
-                    tied += one_if::<L>(distances.simd_eq(kth));
+                    nearer += one_if::<L>(distances.simd_lt(low));
+                    within += one_if::<L>(distances.simd_le(high));
                 }
             }
-            counter.add(table.labels[run.start], nearer, tied);
+            counter.add(table.labels[run.start], nearer, within - nearer);
         }
         counter.take_winners(k)
     }

@@ -17,7 +17,7 @@ use crate::run::CHECKPOINT_VERSION;
 ///
 /// A model's answer is part of the identity of its runs. So a change that shows here keeps its old results from being
 /// reused, and leaves those of other models alone.
-const KNOWN_ANSWERS: [(ModelSpec, &str); 1] = [(ModelSpec::Knn { k: 5 }, "58f91fde2c89")];
+const KNOWN_ANSWERS: [(ModelSpec, &str); 1] = [(ModelSpec::Knn { k: 5 }, "2ca96fa26711")];
 
 /// What the pipeline gives on the built-in table, with its revision. It is part of the identity of runs that have one.
 pub(crate) const PIPELINE_ANSWER: &str = "1cb453e22917";

@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 
 use crate::lanes::Lanes;
 use crate::table::{FeatureIndex, SortedTable};
+use crate::ties::MAX_TIED_ULPS;
 
 /// The columns in a chunk, which are summed before the sum is shifted down. Fewer would allow a finer scale.
 pub const CHUNK_COLUMNS: usize = 128;
@@ -96,7 +97,8 @@ pub struct ErrorBound {
     truncation: f32,
     /// The most that rounding values to integers can change the square root of a distance.
     quantization: f32,
-    /// The factor by which `f32` rounding can move the square roots of two exact distances apart.
+    /// The factor by which `f32` rounding, and the tolerance of a tie, can move the square roots of two exact distances
+    /// apart.
     rounding: f32,
 }
 
@@ -104,10 +106,11 @@ impl ErrorBound {
     /// The bound for a distance on `columns` columns that was added up from the sums of `chunks` chunks.
     pub fn new(columns: usize, chunks: usize, shift: u32) -> Self {
         const OWN_ROUNDINGS: usize = 32;
+        let roundings = columns + 2 + OWN_ROUNDINGS + MAX_TIED_ULPS as usize;
         Self {
             truncation: (MAX_TRUNCATION * chunks) as f32,
             quantization: 1.01 * (columns as f32 / (2 << shift) as f32).sqrt(),
-            rounding: 1.0 / (1.0 - (columns + 2 + OWN_ROUNDINGS) as f32 * (f32::EPSILON / 2.0)),
+            rounding: 1.0 / (1.0 - roundings as f32 * (f32::EPSILON / 2.0)),
         }
     }
 

@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 use super::boxes::FANOUT;
 use super::{KdTree, QueryGroup};
 use crate::lanes::{Lanes, fill_lanes, set_bits};
+use crate::ties::tied_keys;
 use crate::top_k::NO_NEIGHBOUR;
 use crate::vote_counter::VoteCounter;
 
@@ -26,7 +27,7 @@ pub struct Traversal<'a, L: Lanes> {
     folds: L::Ints,
     /// The distances of the k nearest rows so far, in order.
     nearest: Vec<L::Ints>,
-    /// Every point that was within some query's k-th distance when it was visited.
+    /// Every point that was within some query's reach when it was visited.
     candidates: Vec<(L::Ints, usize)>,
     pending: Vec<PendingBox<L>>,
     counter: VoteCounter<L>,
@@ -72,7 +73,7 @@ impl<'a, L: Lanes> Traversal<'a, L> {
             self.visit_node(level, home / FANOUT, 1 << (home % FANOUT));
             while let Some(PendingBox { distances, level, node }) = self.pending.pop() {
                 match level {
-                    _ if distances.simd_gt(self.kth()).all_true() => {}
+                    _ if distances.simd_gt(self.reach()).all_true() => {}
                     0 => self.visit_leaf(node),
                     _ => self.visit_node(level, node, 0),
                 }
@@ -87,12 +88,18 @@ impl<'a, L: Lanes> Traversal<'a, L> {
         self.nearest[self.nearest.len() - 1]
     }
 
-    /// A bit for each child that is no further from some query than its k-th distance.
+    /// The greatest distance at which a row can still get a vote.
+    #[inline(always)]
+    fn reach(&self) -> L::Ints {
+        tied_keys::<L>(self.kth())[1]
+    }
+
+    /// A bit for each child that is within some query's reach.
     #[inline(always)]
     fn unpruned_children(&self, distances: &[L::Ints; FANOUT]) -> u64 {
-        let (kth, mut within) = (self.kth(), 0);
+        let (reach, mut within) = (self.reach(), 0);
         for (child, distances) in distances.iter().enumerate() {
-            within |= u64::from(distances.simd_le(kth).any_true()) << child;
+            within |= u64::from(distances.simd_le(reach).any_true()) << child;
         }
         within
     }
@@ -158,16 +165,17 @@ impl<'a, L: Lanes> Traversal<'a, L> {
 
     #[inline(always)]
     fn winners(&mut self) -> L::Ints {
-        let kth = self.kth();
+        let [low, high] = tied_keys::<L>(self.kth());
         // Dropping candidates without a branch is quicker than skipping them.
         let mut kept = 0;
         for index in 0..self.candidates.len() {
             let candidate = self.candidates[index];
             self.candidates[kept] = candidate;
-            kept += usize::from(candidate.0.simd_le(kth).any_true());
+            kept += usize::from(candidate.0.simd_le(high).any_true());
         }
         for &(distances, point) in &self.candidates[..kept] {
-            let (nearer, tied) = (distances.simd_lt(kth).to_vector(), distances.simd_eq(kth).to_vector());
+            let nearer = distances.simd_lt(low).to_vector();
+            let tied = distances.simd_le(high).to_vector() & !nearer;
             for entry in self.tree.points.duplicates(point) {
                 let rows = self.folds.simd_ne(entry.fold).to_vector() & entry.rows;
                 self.counter.add(entry.class, nearer & rows, tied & rows);

@@ -257,6 +257,24 @@ fn distances_that_differ_only_in_their_last_bits() {
     });
 }
 
+/// One row at 0 is a fold of its own. The others' distances from it lie in and around the range of a tie.
+#[test]
+fn distances_at_the_edges_of_a_tie() {
+    for_seeds(100, |random| {
+        let (features, rows) = shape(random, 8, 40);
+        let (middle, steps) = (
+            pick(random, &[1.0f32, 1.4142, 0.3]).to_bits(),
+            pick(random, &[6, 12, 30]),
+        );
+        let mut case = Case::new(random, (features, rows), |random, _, row| {
+            f32::from(row > 0) * f32::from_bits(middle + random.random_range(0..2 * steps) - steps)
+        });
+        case.folds.fill(1);
+        case.folds[0] = 0;
+        case
+    });
+}
+
 /// The radius of columns that are quantized with a scale of 1.
 fn radius_for_scale_one(features: usize) -> f32 {
     MAX_QUANTIZED.min(MAX_CHUNK_NORM / (CHUNK_COLUMNS.min(features) as f32).sqrt())

@@ -40,6 +40,16 @@ fn rows_tied_at_the_kth_distance_share_the_votes_left() {
 }
 
 #[test]
+fn distances_that_differ_only_by_rounding_are_tied() {
+    // A step in the value is two in its square, and the tolerance is eight.
+    let class = |steps: f32| {
+        let further = 1.0 + steps * f32::EPSILON;
+        class_at_zero(&on_a_line(&[(1.0, 2), (further, 1), (-further, 1)]), 1)
+    };
+    assert_eq!([4.0, 5.0].map(class), [1, 2]);
+}
+
+#[test]
 fn a_tied_vote_goes_to_the_first_class_and_not_the_nearest() {
     assert_eq!(class_at_zero(&on_a_line(&[(1.0, 2), (2.0, 1), (3.0, 0)]), 2), 1);
 }

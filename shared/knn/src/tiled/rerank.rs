@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::lanes::Lanes;
 use crate::table::{FeatureIndex, SortedTable, StridedMatrix};
+use crate::ties::tied_range;
 
 /// The columns added to all pairs before the next ones, which keeps them in cache and several sums in flight.
 const COLUMN_UNROLL: usize = 8;
@@ -85,9 +86,9 @@ impl Reranker {
         for (certain, uncertain) in self.queries {
             let (certain, uncertain) = (&self.certain[certain], &mut self.uncertain[uncertain]);
             uncertain.sort_unstable_by_key(|pair| pair.distance.to_bits());
-            let kth = uncertain[k - certain.len() - 1].distance;
-            let (nearer, rest) = uncertain.split_at(uncertain.partition_point(|pair| pair.distance < kth));
-            let tied = &rest[..rest.partition_point(|pair| pair.distance == kth)];
+            let [low, high] = tied_range(uncertain[k - certain.len() - 1].distance);
+            let (nearer, rest) = uncertain.split_at(uncertain.partition_point(|pair| pair.distance < low));
+            let tied = &rest[..rest.partition_point(|pair| pair.distance <= high)];
 
             votes.fill(0);
             let mut add_votes = |row: usize, parts: usize| votes[table.labels[row] as usize] += parts;

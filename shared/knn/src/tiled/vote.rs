@@ -9,6 +9,7 @@ use fearless_simd::prelude::*;
 use super::UNDECIDED;
 use crate::distance::quantizer::ErrorBound;
 use crate::lanes::{Lanes, one_if};
+use crate::ties::MAX_TIED_ULPS;
 use crate::top_k::{MAX_TOP_K, NO_NEIGHBOUR};
 
 /// The vote of one block of queries, from their top-k lists: a vector for each rank, and more ranks than `k`.
@@ -64,13 +65,13 @@ impl<L: Lanes> ApproximateVote<'_, L> {
         self.lanes.ints(&self.classes[rank * L::COUNT..]) & self.tag_mask
     }
 
-    /// The key above which a row is certainly further than the row at `rank`.
+    /// The key above which a row is certainly further than the row at `rank`, and cannot share a tie with it.
     #[inline(always)]
     fn cutoff(&self, rank: usize) -> L::Ints {
         let highest = self.key(rank) | self.tag_mask;
         match self.error_bound {
             Some(error_bound) => error_bound.cutoff::<L>(highest) | self.tag_mask,
-            None => highest,
+            None => (highest.min(NO_NEIGHBOUR - MAX_TIED_ULPS) + MAX_TIED_ULPS) | self.tag_mask,
         }
     }
 
