@@ -77,7 +77,7 @@ impl FitnessFunction {
                 .map_err(|error| Error::invalid(error.to_string()))?,
             Folds::Given(names) => numbered(&names, rows.len())?,
         };
-        let scaled = Scaler::fit(samples, &rows, fitness.scaling).apply(samples, &targets.labels, &rows);
+        let scaled = Scaler::fit(samples, &rows, fitness.scaling).apply(samples, targets, &rows);
         Ok(Self {
             scorer: swarmsift_models::scorer(
                 &fitness.model,

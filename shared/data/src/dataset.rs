@@ -3,6 +3,8 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
+use crate::{Targets, Task};
+
 /// Larger values could overflow when a column's range or variance is computed.
 pub const MAX_MAGNITUDE: f64 = 1e150;
 
@@ -19,6 +21,8 @@ pub enum DataError {
     },
     #[error("row {row}, feature {feature} holds {value:e}; values must be finite and within ±{MAX_MAGNITUDE:e}")]
     OutOfRange { row: usize, feature: usize, value: f64 },
+    #[error("the target of row {row} is {value:e}; it must be finite and within ±{MAX_MAGNITUDE:e}")]
+    TargetOutOfRange { row: usize, value: f64 },
     #[error("row {row} names a {what} that does not exist")]
     UnknownCode { row: usize, what: &'static str },
 }
@@ -39,49 +43,6 @@ pub enum ColumnKind {
 pub struct Column {
     pub name: String,
     pub kind: ColumnKind,
-}
-
-/// Each row's class and group: all that splits depend on.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Targets {
-    /// Positions among the classes in sorted order (numeric if all labels are numbers), which settles tied votes.
-    pub labels: Vec<u32>,
-    pub classes: usize,
-    /// Rows of one group stay on one side of every split. Groups are numbered from 0.
-    pub groups: Option<Vec<u32>>,
-}
-
-impl Targets {
-    pub fn rows(&self) -> usize {
-        self.labels.len()
-    }
-
-    /// The number of `rows` in each class.
-    pub fn class_counts(&self, rows: impl IntoIterator<Item = usize>) -> Vec<usize> {
-        let mut counts = vec![0; self.classes];
-        for row in rows {
-            counts[self.labels[row] as usize] += 1;
-        }
-        counts
-    }
-
-    /// Whether rows have groups, and all of `rows` are in the same one.
-    pub fn are_one_group(&self, rows: &[usize]) -> bool {
-        self.groups
-            .as_ref()
-            .is_some_and(|groups| rows.iter().all(|&row| groups[row] == groups[rows[0]]))
-    }
-
-    /// Checks that every label and group is in range.
-    pub fn check(&self) -> Result<(), DataError> {
-        expect_at_most("classes", self.classes, self.rows())?;
-        expect_codes("class", &self.labels, self.classes)?;
-        if let Some(groups) = &self.groups {
-            expect_count("group entries", groups.len(), self.rows())?;
-            expect_codes("group", groups, self.rows())?;
-        }
-        Ok(())
-    }
 }
 
 /// The numbers of a dataset without any name: what a run's result depends on, and all that a worker is sent.
@@ -149,22 +110,21 @@ impl Samples {
         &self.targets
     }
 
-    /// These rows and then `new_rows`, which have the same features. The new rows get the first class, and no row a group.
+    /// These rows and then `new_rows`, which have the same features. The new rows get a target of 0, and no row a group.
     pub fn followed_by(&self, new_rows: ArrayView2<f64>) -> Self {
         let mut values = self.values.clone();
         values
             .append(Axis(0), new_rows)
             .expect("the rows have the same features");
-        let mut labels = self.targets.labels.clone();
-        labels.resize(values.nrows(), 0);
+        let mut targets = self.targets.clone().with_groups(None);
+        targets.labels.resize(values.nrows(), 0);
+        if let Some(response) = &mut targets.response {
+            response.resize(values.nrows(), 0.0);
+        }
         Self {
             values: values.as_standard_layout().into_owned(),
             categorical: self.categorical.clone(),
-            targets: Targets {
-                labels,
-                classes: self.targets.classes,
-                groups: None,
-            },
+            targets,
         }
     }
 
@@ -174,15 +134,10 @@ impl Samples {
         for row in rows.iter().map(|&row| self.row(row)) {
             cells.extend(features.iter().map(|&feature| row[feature]));
         }
-        let of_rows = |codes: &[u32]| rows.iter().map(|&row| codes[row]).collect();
         Self {
             values: Array2::from_shape_vec((rows.len(), features.len()), cells).expect("one value a cell"),
             categorical: features.iter().map(|&feature| self.categorical[feature]).collect(),
-            targets: Targets {
-                labels: of_rows(&self.targets.labels),
-                classes: self.targets.classes,
-                groups: self.targets.groups.as_deref().map(of_rows),
-            },
+            targets: self.targets.select(rows),
         }
     }
 
@@ -222,24 +177,32 @@ impl Dataset {
         classes: Vec<String>,
         groups: Option<Vec<u32>>,
     ) -> Result<Self, DataError> {
+        let targets = Targets::of_classes(labels, classes.len()).with_groups(groups);
+        Self::with_targets(values, columns, targets, classes)
+    }
+
+    /// A dataset for either task. `classes` names those of `targets`, and is empty for a continuous target.
+    pub fn with_targets(
+        values: Array2<f64>,
+        columns: Vec<Column>,
+        targets: Targets,
+        classes: Vec<String>,
+    ) -> Result<Self, DataError> {
+        let named = if targets.response.is_some() { 0 } else { targets.classes };
+        expect_count("class names", classes.len(), named)?;
         let categorical = columns
             .iter()
             .map(|column| column.kind != ColumnKind::Numeric)
             .collect();
-        let samples = Samples::new(
-            values,
-            categorical,
-            Targets {
-                labels,
-                classes: classes.len(),
-                groups,
-            },
-        )?;
         Ok(Self {
-            samples,
+            samples: Samples::new(values, categorical, targets)?,
             columns,
             classes,
         })
+    }
+
+    pub fn task(&self) -> Task {
+        self.samples.targets.task()
     }
 
     pub fn samples(&self) -> &Samples {
@@ -294,26 +257,16 @@ impl Dataset {
         self.columns.iter().map(|column| column.name.as_str())
     }
 
+    /// The names of the classes. A continuous target has none.
     pub fn classes(&self) -> &[String] {
         &self.classes
     }
 }
 
-fn expect_count(what: &'static str, found: usize, expected: usize) -> Result<(), DataError> {
+pub(crate) fn expect_count(what: &'static str, found: usize, expected: usize) -> Result<(), DataError> {
     if found == expected {
         Ok(())
     } else {
         Err(DataError::Shape { what, found, expected })
-    }
-}
-
-fn expect_at_most(what: &'static str, found: usize, limit: usize) -> Result<(), DataError> {
-    expect_count(what, found.max(limit), limit)
-}
-
-fn expect_codes(what: &'static str, codes: &[u32], count: usize) -> Result<(), DataError> {
-    match codes.iter().position(|&code| code as usize >= count) {
-        Some(row) => Err(DataError::UnknownCode { row, what }),
-        None => Ok(()),
     }
 }

@@ -13,8 +13,8 @@ const _: () = assert!(
 
 /// Which features are categorical, then the labels, the number of classes and the groups.
 ///
-/// A dataset's digest is part of each run's identity, so this is spelt out and does not follow [`Targets`]. Anything new,
-/// such as a continuous target, goes after it, and only for datasets that have it.
+/// A dataset's digest is part of each run's identity, so this is spelt out and does not follow [`Targets`]. Anything new
+/// goes after it, and only for datasets that have it, as the values of a continuous target do.
 type Header = (Vec<bool>, Vec<u32>, usize, Option<Vec<u32>>);
 
 impl Samples {
@@ -24,8 +24,13 @@ impl Samples {
             labels,
             classes,
             groups,
+            response,
         } = self.targets();
-        let header = postcard::to_stdvec(&(self.categorical(), labels, classes, groups)).map_err(io::Error::other)?;
+        let mut header =
+            postcard::to_stdvec(&(self.categorical(), labels, classes, groups)).map_err(io::Error::other)?;
+        if let Some(response) = response {
+            header = postcard::to_extend(response, header).map_err(io::Error::other)?;
+        }
         out.write_all(&(header.len() as u64).to_le_bytes())?;
         out.write_all(&header)?;
         out.write_all(bytemuck::cast_slice(self.cells()))
@@ -55,11 +60,14 @@ impl Samples {
             .ok_or_else(|| invalid("the header is cut short"))?;
         let mut header = vec![0; header_length as usize];
         input.read_exact(&mut header)?;
-        let (categorical, labels, classes, groups): Header = postcard::from_bytes(&header).map_err(invalid)?;
+        let ((categorical, labels, classes, groups), rest): (Header, _) =
+            postcard::take_from_bytes(&header).map_err(invalid)?;
+        let response = (!rest.is_empty()).then(|| postcard::from_bytes(rest));
         let targets = Targets {
             labels,
             classes,
             groups,
+            response: response.transpose().map_err(invalid)?,
         };
         if targets.rows() as u128 * categorical.len() as u128 * 8 != u128::from(value_bytes) {
             return Err(invalid("the values do not fill the table"));

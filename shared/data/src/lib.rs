@@ -6,8 +6,10 @@ mod encoding;
 mod mask;
 mod prepare;
 pub mod split;
+mod targets;
 
-pub use dataset::{Column, ColumnKind, DataError, Dataset, MAX_MAGNITUDE, Samples, Targets};
+pub use dataset::{Column, ColumnKind, DataError, Dataset, MAX_MAGNITUDE, Samples};
 pub use digest::Digest;
 pub use mask::Mask;
 pub use prepare::{Prepared, Scaler, Scaling};
+pub use targets::{Targets, Task};

@@ -4,7 +4,8 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
-use crate::Samples;
+use crate::targets::gather;
+use crate::{Samples, Targets};
 
 /// How features are brought to one scale.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -28,9 +29,12 @@ pub struct Prepared {
     pub columns: Array2<f32>,
     /// A categorical feature holds unscaled codes.
     pub categorical: Vec<bool>,
+    /// Each row's class, or for a continuous target its quantile bin.
     pub labels: Vec<u32>,
     /// The classes of the whole dataset; these rows may lack some.
     pub classes: usize,
+    /// Each row's value in the target's own unit, if the target is continuous.
+    pub response: Option<Vec<f64>>,
 }
 
 impl Prepared {
@@ -58,6 +62,7 @@ impl Prepared {
             categorical: features.iter().map(|&feature| self.categorical[feature]).collect(),
             labels: self.labels.clone(),
             classes: self.classes,
+            response: self.response.clone(),
         }
     }
 }
@@ -115,8 +120,8 @@ impl Scaler {
         Self { fill, offset, divisor }
     }
 
-    /// Prepares `rows` in the order given. `labels` has an entry for every row of `samples`.
-    pub fn apply(&self, samples: &Samples, labels: &[u32], rows: &[usize]) -> Prepared {
+    /// Prepares `rows` in the order given. `targets` has an entry for every row of `samples`.
+    pub fn apply(&self, samples: &Samples, targets: &Targets, rows: &[usize]) -> Prepared {
         // Transposing a few features at a time keeps both the reads and the writes in cache.
         const BLOCK: usize = 32;
         let mut cells = vec![0.0; samples.features() * rows.len()];
@@ -143,8 +148,9 @@ impl Scaler {
         Prepared {
             columns: Array2::from_shape_vec((samples.features(), rows.len()), cells).expect("one value a cell"),
             categorical: samples.categorical().to_vec(),
-            labels: rows.iter().map(|&row| labels[row]).collect(),
-            classes: samples.targets().classes,
+            labels: gather(&targets.labels, rows),
+            classes: targets.classes,
+            response: targets.response.as_deref().map(|response| gather(response, rows)),
         }
     }
 }

@@ -93,28 +93,28 @@ pub fn folds(targets: &Targets, rows: &[usize], count: usize, seed: u64, round: 
     Ok(folds)
 }
 
-/// The labels in a random order, which breaks their link to the features.
-/// Where every group has a single class, whole groups swap classes, so that this still holds.
+/// The targets in a random order, which breaks their link to the features.
+/// Where every group has a single class or value, whole groups swap them, so that this still holds.
 pub fn shuffle_labels(targets: &Targets, seed: u64) -> Targets {
     let mut random = generator("labels", seed, 0);
-    let rows: Vec<usize> = (0..targets.rows()).collect();
-    let units = shuffled_units(targets, &rows, &mut random);
-    let mut shuffled = targets.clone();
+    // The row whose target each row gets.
+    let mut sources: Vec<usize> = (0..targets.rows()).collect();
+    let units = shuffled_units(targets, &sources, &mut random);
     if units
         .iter()
-        .all(|unit| unit.iter().all(|&row| targets.labels[row] == targets.labels[unit[0]]))
+        .all(|unit| unit.iter().all(|&row| targets.are_equal(row, unit[0])))
     {
-        let mut labels: Vec<u32> = units.iter().map(|unit| targets.labels[unit[0]]).collect();
-        labels.shuffle(&mut random);
-        for (unit, label) in units.iter().zip(labels) {
+        let mut firsts: Vec<usize> = units.iter().map(|unit| unit[0]).collect();
+        firsts.shuffle(&mut random);
+        for (unit, first) in units.iter().zip(firsts) {
             for &row in unit {
-                shuffled.labels[row] = label;
+                sources[row] = first;
             }
         }
     } else {
-        shuffled.labels.shuffle(&mut random);
+        sources.shuffle(&mut random);
     }
-    shuffled
+    targets.select(&sources).with_groups(targets.groups.clone())
 }
 
 fn generator(purpose: &str, seed: u64, round: u64) -> Xoshiro256PlusPlus {

@@ -12,6 +12,7 @@ fn build(values: Array2<f64>, categorical: &[bool]) -> Result<Samples, DataError
             labels,
             classes: 2,
             groups: None,
+            response: None,
         },
     )
 }
@@ -20,7 +21,7 @@ fn build(values: Array2<f64>, categorical: &[bool]) -> Result<Samples, DataError
 fn prepare(samples: &Samples, scaling: Scaling) -> Array2<f32> {
     let rows: Vec<usize> = (0..samples.rows()).collect();
     Scaler::fit(samples, &rows[..rows.len() - 1], scaling)
-        .apply(samples, &samples.targets().labels, &rows)
+        .apply(samples, samples.targets(), &rows)
         .columns
 }
 
@@ -93,4 +94,22 @@ fn encoding_round_trips_and_refuses_cut_bytes() {
         samples.digest()
     );
     assert!((0..bytes.len()).all(|cut| Samples::read_from(&bytes[..cut], cut as u64).is_err()));
+}
+
+#[test]
+fn a_continuous_target_travels_and_is_part_of_the_digest() {
+    let with = |last| {
+        Samples::new(
+            ndarray::Array2::zeros((3, 1)),
+            vec![false],
+            Targets::continuous(vec![0.5, 1.5, last]),
+        )
+    };
+    let samples = with(2.5).unwrap();
+    let mut bytes = Vec::new();
+    samples.write_to(&mut bytes).unwrap();
+    let read = Samples::read_from(&bytes[..], bytes.len() as u64).unwrap();
+    assert_eq!(read.targets(), samples.targets());
+    assert_ne!(with(2.6).unwrap().digest(), samples.digest());
+    assert!(with(f64::INFINITY).is_err() && with(f64::NAN).is_err());
 }

@@ -15,6 +15,7 @@ fn with_counts(counts: &[usize]) -> Targets {
         labels,
         classes: counts.len(),
         groups: None,
+        response: None,
     }
 }
 
@@ -100,4 +101,23 @@ proptest! {
         prop_assert_eq!(groups.iter().zip(&folds).collect::<BTreeSet<_>>().len(), distinct);
         prop_assert_eq!(folds.iter().collect::<BTreeSet<_>>().len(), distinct.min(5));
     }
+}
+
+#[test]
+fn a_continuous_target_is_stratified_by_its_quantiles() {
+    let targets = Targets::continuous((0..200).map(|row| f64::from(row * 37 % 200).powi(3)).collect());
+    assert_eq!(targets.class_counts(0..200), [20; 10]);
+    let test = swarmsift_data::split::holdout(&targets, 0.3, 1).unwrap().test;
+    assert_eq!(targets.class_counts(test), [6; 10]);
+
+    let mostly_zero = Targets::continuous((0..100).map(|row| f64::from(row.max(79) - 79)).collect());
+    assert_eq!(mostly_zero.class_counts(0..100), [80, 10, 10]);
+}
+
+#[test]
+fn shuffling_moves_values_with_their_strata() {
+    let targets = Targets::continuous((0..50).map(f64::from).collect());
+    let shuffled = swarmsift_data::split::shuffle_labels(&targets, 1);
+    assert_ne!(shuffled, targets);
+    assert_eq!(shuffled, Targets::continuous(shuffled.response.clone().unwrap()));
 }

@@ -189,6 +189,7 @@ mod tests {
             labels: vec![0, 1],
             classes: 2,
             groups: None,
+            response: None,
         };
         let samples = Samples::new(vec![[0.0], [1.0]].into(), vec![false], targets).unwrap();
         let spec = RunSpec {

@@ -61,6 +61,7 @@ impl FittedModel {
                 labels: labels.iter().map(position).collect(),
                 classes: seen.len(),
                 groups: None,
+                response: None,
             }));
         }
         let parameters = match *spec {

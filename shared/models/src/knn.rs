@@ -151,6 +151,6 @@ impl Knn {
         let all: Vec<usize> = (0..samples.rows()).collect();
         let (train, test) = all.split_at(self.targets.rows());
         let scaler = Scaler::fit(&samples, train, self.scaling);
-        [train, test].map(|rows| scaler.apply(&samples, &samples.targets().labels, rows))
+        [train, test].map(|rows| scaler.apply(&samples, samples.targets(), rows))
     }
 }

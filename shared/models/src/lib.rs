@@ -17,7 +17,7 @@
 //! use swarmsift_models::FittedModel;
 //! use swarmsift_types::ModelSpec;
 //!
-//! let targets = Targets { labels: vec![0, 0, 1, 1], classes: 2, groups: None };
+//! let targets = Targets::of_classes(vec![0, 0, 1, 1], 2);
 //! let train = Samples::new(array![[1.0], [2.0], [8.0], [9.0]], vec![false], targets)?;
 //! let model = FittedModel::fit(&ModelSpec::Knn { k: 1 }, Scaling::MinMax, &train);
 //! assert_eq!(model.classify(array![[7.0], [0.0]].view()), [1, 0]);

@@ -91,11 +91,17 @@ fn joined(parts: &[&Prepared]) -> Samples {
         labels: parts.iter().flat_map(|part| part.labels.iter().copied()).collect(),
         classes: parts[0].classes,
         groups: None,
+        response: (parts
+            .iter()
+            .map(|part| part.response.as_deref())
+            .collect::<Option<Vec<_>>>())
+        .map(|parts| parts.concat()),
     };
     let unlabelled = Targets {
         labels: vec![0; targets.rows()],
         classes: 1,
         groups: None,
+        response: None,
     };
     // A few rows of a dataset may be fewer than its classes, which `Samples::new` refuses.
     let samples = Samples::new(values, parts[0].categorical.clone(), unlabelled);

@@ -84,6 +84,7 @@ impl Canonical {
             groups: groups
                 .filter(|(groups, _)| are_several(groups))
                 .map(|(groups, hashes)| renumbered(groups, &order(&hashes))),
+            response: None,
         };
         Self {
             samples: train.select(&rows, &features).with_targets(canonical_targets),

@@ -11,7 +11,7 @@
 //!
 //! // The second column tells the classes apart.
 //! let values = Array2::from_shape_fn((40, 2), |(row, column)| [row % 3, row][column] as f64);
-//! let targets = Targets { labels: (0..40).map(|row| row / 20).collect(), classes: 2, groups: None };
+//! let targets = Targets::of_classes((0..40).map(|row| row / 20).collect(), 2);
 //! let train = Samples::new(values, vec![false; 2], targets)?;
 //! let fitted = swarmsift_pipeline::fit(&train, &[], Selector::Default, &PipelineSpec::default(), 0);
 //! assert_eq!(fitted.features(), [1]);

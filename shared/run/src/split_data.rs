@@ -23,8 +23,8 @@ const BYTES_PER_ROW: usize = 64;
 pub struct SplitData {
     spec: SplitSpec,
     samples: Arc<Samples>,
-    /// The labels of all rows. They are not the dataset's own if the study shuffles them.
-    labels: Vec<u32>,
+    /// The targets of all rows. They are not the dataset's own if the study shuffles them.
+    targets: Targets,
     rows: SearchRows,
     groups: Option<Vec<u32>>,
     is_last: bool,
@@ -45,9 +45,10 @@ impl SplitData {
             class_counts: targets.class_counts(scored_rows.iter().copied()),
             groups: targets
                 .groups
+                .as_ref()
                 .filter(|_| has_several_groups)
                 .map(|groups| rows.train.iter().map(|&row| groups[row]).collect()),
-            labels: targets.labels,
+            targets,
             spec,
             samples,
             rows,
@@ -85,11 +86,7 @@ impl SplitData {
 
     /// The training rows with every feature, neither imputed nor scaled.
     pub(crate) fn training_as_read(&self) -> Samples {
-        let targets = Targets {
-            labels: self.rows.train.iter().map(|&row| self.labels[row]).collect(),
-            classes: self.class_counts.len(),
-            groups: self.groups.clone(),
-        };
+        let targets = self.targets.select(&self.rows.train).with_groups(self.groups.clone());
         let features: Vec<usize> = (0..self.samples.features()).collect();
         self.samples.select(&self.rows.train, &features).with_targets(targets)
     }
@@ -153,7 +150,7 @@ impl SplitData {
     fn confusion(&self, rows: &[usize], predictions: &Predictions) -> Confusion {
         let mut confusion = Confusion::new(self.class_counts.len());
         for (&row, &predicted) in rows.iter().zip(predictions.labels().expect("the target has classes")) {
-            confusion.record(self.labels[row], predicted);
+            confusion.record(self.targets.labels[row], predicted);
         }
         confusion
     }
@@ -161,14 +158,14 @@ impl SplitData {
     fn scaled(&self) -> &(Scaler, Arc<Prepared>) {
         self.scaled.get_or_init(|| {
             let scaler = Scaler::fit(&self.samples, &self.rows.train, self.spec.scaling);
-            let training = scaler.apply(&self.samples, &self.labels, &self.rows.train);
+            let training = scaler.apply(&self.samples, &self.targets, &self.rows.train);
             (scaler, Arc::new(training))
         })
     }
 
     fn testing(&self) -> &Prepared {
         self.testing
-            .get_or_init(|| self.scaled().0.apply(&self.samples, &self.labels, &self.rows.test))
+            .get_or_init(|| self.scaled().0.apply(&self.samples, &self.targets, &self.rows.test))
     }
 }
 

@@ -20,6 +20,7 @@ fn table() -> Arc<Samples> {
         labels: (0..90).map(|row| row % 3).collect(),
         classes: 3,
         groups: None,
+        response: None,
     };
     Arc::new(Samples::new(Array2::from_shape_fn((90, 12), value), vec![false; 12], targets).unwrap())
 }

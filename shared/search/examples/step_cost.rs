@@ -63,6 +63,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         categorical: vec![false; features],
         labels: (0..ROWS as u32).map(|row| row % 3).collect(),
         classes: 3,
+        response: None,
     });
     let problem = Problem {
         features,

@@ -121,6 +121,7 @@ mod tests {
             labels: vec![0, 0, 0, 1, 1, 0, 1, 1],
             classes: 2,
             groups: Some(vec![0, 0, 0, 1, 1, 2, 2, 2]),
+            response: None,
         };
         assert_eq!(independent_rows(&targets), [2, 3]);
     }

@@ -1,7 +1,7 @@
 //! What a plan knows of a dataset.
 
 use serde::{Deserialize, Serialize};
-use swarmsift_data::{Dataset, Digest};
+use swarmsift_data::{Dataset, Digest, Task};
 
 /// A dataset's names and shape, without its values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,9 @@ pub struct DatasetEntry {
     pub bytes: u64,
     pub rows: usize,
     pub feature_names: Vec<String>,
+    #[serde(default, skip_serializing_if = "Task::is_classification")]
+    pub task: Task,
+    /// Empty for regression, as are their counts.
     pub classes: Vec<String>,
     pub class_counts: Vec<usize>,
     /// A cap on the subset size, for every algorithm.
@@ -41,8 +44,12 @@ impl DatasetEntry {
             bytes,
             rows: samples.rows(),
             feature_names: dataset.feature_names().map(str::to_owned).collect(),
+            task: dataset.task(),
             classes: dataset.classes().to_vec(),
-            class_counts: samples.targets().class_counts(0..samples.rows()),
+            class_counts: match dataset.task() {
+                Task::Classification => samples.targets().class_counts(0..samples.rows()),
+                Task::Regression => Vec::new(),
+            },
             max_features: None,
             keep: Vec::new(),
             credit: None,

@@ -25,9 +25,8 @@ pub use ids::{RunId, RunKey, StudyId};
 pub use job::{RunSpec, SplitSpec};
 pub use plan::{Design, MAX_RUNS, Plan, PlanError};
 pub use registry::{AlgorithmDescription, Registry};
-pub use result::{
-    EncodedRun, Evaluation, FinishedRun, FrontMember, Judgement, Residuals, RunDetail, RunResult, SearchResult,
-};
+pub use result::{EncodedRun, Evaluation, FinishedRun, FrontMember, Judgement, RunDetail, RunResult, SearchResult};
 pub use settings::{ErrorMeasure, Fitness, HolmFamily, Protocol, RangeError, Statistics, Test, Validation};
 pub use spec::StudySpec;
 pub use splits::{RowRole, SearchRows, Splits};
+pub use swarmsift_stats::Residuals;

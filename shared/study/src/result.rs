@@ -1,7 +1,7 @@
 //! What a finished run leaves. These types are the store's format: a new field needs a default.
 
 use serde::{Deserialize, Serialize};
-use swarmsift_stats::Confusion;
+use swarmsift_stats::{Confusion, Residuals};
 use swarmsift_types::{Migration, ModelChoice, Predictions, Score, Stop, Trace};
 
 /// Predictions set against the truth, in the form that the target calls for.
@@ -22,16 +22,6 @@ impl Evaluation {
             Self::Residuals(_) => None,
         }
     }
-}
-
-/// The sums from which R², RMSE and MAE follow.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Residuals {
-    pub rows: u64,
-    pub squared_error: f64,
-    pub absolute_error: f64,
-    /// The squared error of predicting the training rows' mean.
-    pub baseline_squared_error: f64,
 }
 
 /// A judge's score of a finished run's subsets. A judge is a model other than the fitness, and repeats no search.

@@ -18,7 +18,7 @@ pub struct SearchRows {
 }
 
 /// All searches of a run. Every algorithm gets the same splits for a seed, so that runs compare in pairs.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Splits {
     /// The labels that the run uses, which are not the dataset's own when the study shuffles them.
     pub targets: Targets,

@@ -70,6 +70,7 @@ pub fn find(
         labels,
         classes: samples.targets().classes,
         groups: None,
+        response: None,
     };
     let series = Series::new(&targets, &groups);
     let features = (0..samples.features()).filter(|feature| !id_features.contains(feature));
@@ -202,6 +203,7 @@ impl Probe {
             categorical: vec![false; features.len()],
             labels: rows.iter().map(|&row| samples.targets().labels[row]).collect(),
             classes: samples.targets().classes,
+            response: None,
         })
     }
 

@@ -60,6 +60,7 @@ pub fn prepared(columns: Array2<f32>, labels: Vec<u32>, classes: usize) -> Prepa
         columns,
         labels,
         classes,
+        response: None,
     }
 }
 

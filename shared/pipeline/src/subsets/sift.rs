@@ -13,7 +13,7 @@ use crate::canonical::are_several;
 /// The features that `sift` finds on `rows`, imputed and min-max scaled as in a study.
 pub(crate) fn plain_sift(task: &Task, rows: &[usize]) -> Vec<usize> {
     let (samples, targets) = (task.samples, task.samples.targets());
-    let prepared = Scaler::fit(samples, rows, Scaling::MinMax).apply(samples, &targets.labels, rows);
+    let prepared = Scaler::fit(samples, rows, Scaling::MinMax).apply(samples, targets, rows);
     let groups: Option<Vec<u32>> =
         (targets.groups.as_ref()).map(|groups| rows.iter().map(|&row| groups[row]).collect());
     let cap = task.max_features.map(|_| task.cap());
@@ -48,6 +48,7 @@ fn among(task: &Task, pool: &Pool, free: &[usize], exact_size: bool) -> Vec<usiz
         categorical: vec![false; terms.len()],
         labels: pool.targets.labels.clone(),
         classes: pool.targets.classes,
+        response: pool.targets.response.clone(),
     };
     let keep: Vec<usize> = (0..pool.kept).collect();
     let cap = Some(pool.kept + task.free_slots());

@@ -32,6 +32,7 @@ fn reordering_rows_columns_and_classes_gives_the_same_bits() {
                 classes: 3,
                 groups: (table.targets.groups.as_ref())
                     .map(|groups| rows.iter().map(|&row| last_group - groups[row]).collect()),
+                response: None,
             },
         };
         let (first, second) = (table.fit(), reordered.fit());

@@ -41,6 +41,7 @@ impl Table {
                 labels,
                 classes,
                 groups: None,
+                response: None,
             },
         }
     }

@@ -217,6 +217,7 @@ mod tests {
             categorical: vec![false; 4],
             labels: vec![0, 0, 1, 1, 2, 2, 3, 3],
             classes: 4,
+            response: None,
         };
         let scorer = MrmrScorer::new(&rows);
         let mut ecwsa = Ecwsa {

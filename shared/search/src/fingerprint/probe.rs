@@ -242,5 +242,6 @@ fn synthetic_rows(features: usize) -> Arc<Prepared> {
         categorical: (0..features).map(|feature| feature == 0).collect(),
         labels: (0..ROWS as u32).map(|row| row % 3).collect(),
         classes: 3,
+        response: None,
     })
 }

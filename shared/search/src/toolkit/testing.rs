@@ -48,6 +48,7 @@ pub fn table<const FEATURES: usize>(rows: &[[f32; FEATURES]], labels: &[u32]) ->
         categorical: vec![false; FEATURES],
         labels: labels.to_vec(),
         classes: labels.iter().max().map_or(0, |&last| last as usize + 1),
+        response: None,
     }
 }
 

@@ -26,6 +26,7 @@ fn table(rows: usize, features: usize, mut class: impl FnMut(usize, &mut [f64]) 
         categorical: vec![false; features],
         labels,
         classes: 2,
+        response: None,
     }
 }
 

@@ -52,6 +52,7 @@ impl ToyProblem {
             categorical: vec![false; target.features()],
             labels: (0..ROWS as u32).map(|row| row % 2).collect(),
             classes: 2,
+            response: None,
         });
         Self {
             target,

@@ -65,6 +65,7 @@ impl Format1 {
             labels: self.labels.clone(),
             classes: self.classes.len(),
             groups: None,
+            response: None,
         };
         Samples::new(values, categorical.collect(), targets).map_err(SelectError::damaged)
     }

@@ -207,6 +207,7 @@ fn scores(
         labels: scored.iter().map(|&(_, label)| label).collect(),
         classes: names.len() + 1,
         groups: groups.map(|groups| scored.iter().map(|&(row, _)| groups[row]).collect()),
+        response: None,
     };
     let classes = class_scores(&confusion, &forecasts.roc_curves(), names, 1);
     (!scored.is_empty()).then(|| PredictionScores {

@@ -22,7 +22,7 @@ impl<'a> StandIns<'a> {
         let features = 0..samples.features();
         Self {
             samples,
-            standardised: Scaler::fit(samples, &rows, Scaling::ZScore).apply(samples, &samples.targets().labels, &rows),
+            standardised: Scaler::fit(samples, &rows, Scaling::ZScore).apply(samples, samples.targets(), &rows),
             candidates: features
                 .filter(|feature| selected.binary_search(feature).is_err())
                 .collect(),

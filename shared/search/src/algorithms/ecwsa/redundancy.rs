@@ -302,6 +302,7 @@ mod tests {
                 categorical: vec![false; FEATURES],
                 labels: (0..count as u32).map(|row| row % 3).collect(),
                 classes: 4,
+                response: None,
             };
             let mut scorer = MrmrScorer::new(&rows);
             let [one, sparse, dense] = [1, 4, 40].map(|size| random.subset(FEATURES, size));

@@ -179,6 +179,7 @@ fn select_rows(rows: &Prepared, sampled: &[usize]) -> Prepared {
         categorical: rows.categorical.clone(),
         labels: sampled.iter().map(|&row| rows.labels[row]).collect(),
         classes: rows.classes,
+        response: (rows.response.as_ref()).map(|response| sampled.iter().map(|&row| response[row]).collect()),
     }
 }
 
@@ -243,6 +244,7 @@ mod tests {
             categorical: vec![false],
             labels,
             classes: 2,
+            response: None,
         };
         let pool = CandidatePool::new(&rows, None, None, 1, true, &mut Random::new("test", &[]));
         assert_eq!(
