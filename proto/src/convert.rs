@@ -116,6 +116,7 @@ impl TryFrom<pb::Hello> for WorkerInfo {
             )));
         }
         Ok(Self {
+            user: None,
             host,
             pid,
             threads: threads as usize,

@@ -64,6 +64,7 @@ pub fn host_name() -> String {
 /// What a worker with this thread pool tells the coordinator about itself.
 pub fn worker_info(pool: &ThreadPool, capabilities: &Capabilities) -> WorkerInfo {
     WorkerInfo {
+        user: None,
         host: host_name(),
         pid: std::process::id(),
         threads: pool.current_num_threads(),

@@ -52,6 +52,7 @@ fn describe(
         studies,
         workers,
         problem,
+        ..
     }: &ClusterStatus,
 ) -> String {
     let mut parts: Vec<String> = problem

@@ -125,27 +125,12 @@ fn read_statuses(folder: &Path, plans: &mut HashMap<StudyId, StoredStudy>) -> Re
             Entry::Vacant(new) => new.insert(store.study(id)?),
         };
         let unfinished = store.unfinished(plan)?;
-        let runs = plan.run_count();
-        let failed = unfinished.iter().filter(|(_, failed)| *failed).count();
-        let state = if failed == unfinished.len() {
-            StudyState::Finished
-        } else if id == latest {
+        let state = if id == latest {
             StudyState::Running
         } else {
             StudyState::Cancelled
         };
-        let (name, owner, finished) = (plan.name.clone(), owner.clone(), runs - unfinished.len());
-        Ok(StudyStatus {
-            id,
-            name,
-            owner,
-            state,
-            runs,
-            finished,
-            failed,
-            seconds_left: None,
-            missing_code: Vec::new(),
-        })
+        Ok(StudyStatus::new(id, owner.clone(), plan, &unfinished, || state))
     };
     store.studies()?.into_iter().map(status).collect()
 }

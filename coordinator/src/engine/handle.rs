@@ -55,9 +55,17 @@ impl EngineHandle {
     /// Long-polls one study's status. It returns at once if the study has ended, and otherwise when it ends or a moment
     /// has passed.
     pub async fn follow(&self, study: StudyId) -> Result<ClusterStatus, EngineStopped> {
+        self.follow_as(None, study).await
+    }
+
+    /// As [`EngineHandle::follow`], with only what the user `viewer` may see.
+    pub async fn follow_as(&self, viewer: Option<&str>, study: StudyId) -> Result<ClusterStatus, EngineStopped> {
         let mut study_ended = self.study_ended.clone();
         study_ended.mark_unchanged();
-        let status = || self.call(move |engine| engine.status(Some(study)));
+        let status = || {
+            let viewer = viewer.map(str::to_owned);
+            self.call(move |engine| engine.status_for(viewer.as_deref(), Some(study)))
+        };
         let before = status().await?;
         if before.studies.iter().all(|study| study.state != StudyState::Running) {
             return Ok(before);

@@ -4,6 +4,8 @@ mod handle;
 mod open_run;
 mod runs;
 mod studies;
+mod totals;
+mod users;
 mod workers;
 mod write_buffer;
 
@@ -24,6 +26,7 @@ use swarmsift_store::{StoreError, Writer};
 use swarmsift_study::StudyId;
 use swarmsift_study::status::ClusterStatus;
 use tokio::sync::watch;
+pub use totals::Totals;
 use workers::ConnectedWorker;
 use write_buffer::WriteBuffer;
 
@@ -54,6 +57,7 @@ pub struct Engine {
     active: BTreeMap<ActivationId, ActiveStudy>,
     runs: HashMap<RunRef, RunState>,
     workers: BTreeMap<WorkerId, ConnectedWorker>,
+    totals: Totals,
     last_id: u64,
     started: Instant,
     handle: EngineHandle,
@@ -74,6 +78,7 @@ impl Engine {
             active: BTreeMap::new(),
             runs: HashMap::new(),
             workers: BTreeMap::new(),
+            totals: Totals::default(),
             last_id: 0,
             started: Instant::now(),
             handle: handle.clone(),
@@ -85,19 +90,11 @@ impl Engine {
 
     /// The status of the workers, and of all studies or `only` one.
     pub fn status(&self, only: Option<StudyId>) -> ClusterStatus {
-        let studies = self
-            .studies
-            .iter()
-            .filter(|study| only.is_none_or(|id| id == study.id()));
-        ClusterStatus {
-            studies: studies.map(|study| self.study_status(study)).collect(),
-            workers: self
-                .workers
-                .iter()
-                .filter_map(|(&id, worker)| self.worker_status(id, worker))
-                .collect(),
-            problem: self.write_buffer.problem().map(str::to_owned),
-        }
+        self.status_for(None, only)
+    }
+
+    pub fn totals(&self) -> Totals {
+        self.totals
     }
 
     /// Writes all buffered results to the store. If that fails, scheduling pauses until a commit succeeds.

@@ -176,9 +176,13 @@ impl Engine {
         };
         match &change {
             Change::Checkpoint { .. } => return self.write_buffer.record(key, change),
-            Change::Finished(_) => study.finished += 1,
+            Change::Finished(_) => {
+                study.finished += 1;
+                self.totals.runs_finished += 1;
+            }
             Change::Failed { reason } => {
                 study.failed += 1;
+                self.totals.runs_failed += 1;
                 let dataset = &study.plan.datasets[run.run.dataset as usize].name;
                 let algorithm = &study.plan.algorithms[run.run.algorithm as usize].label;
                 tracing::warn!(dataset, algorithm, seed = key.seed, reason, "a run failed");

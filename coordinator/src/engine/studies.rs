@@ -30,11 +30,18 @@ pub struct KnownStudy {
     status: StudyStatus,
     /// Its id in the scheduler, while it is active.
     activation: Option<ActivationId>,
+    /// Whose it is, unless it is an admin's.
+    pub(super) user: Option<String>,
+    pub(super) datasets: Vec<Digest>,
 }
 
 impl KnownStudy {
     pub fn id(&self) -> StudyId {
         self.status.id
+    }
+
+    pub fn name(&self) -> &str {
+        &self.status.name
     }
 }
 
@@ -149,29 +156,21 @@ impl Engine {
             .filter(|(_, failed)| !failed)
             .map(|&(run, _)| run)
             .collect();
-        let (runs, failed) = (plan.run_count(), unfinished.len() - to_run.len());
-        let finished = runs - unfinished.len();
-        let state = if to_run.is_empty() {
-            StudyState::Finished
-        } else if cancelled {
-            StudyState::Cancelled
-        } else if is_current(&plan) {
-            StudyState::Running
-        } else {
-            StudyState::Outdated
-        };
-        tracing::info!(study = %id, name = plan.name, owner, %state, runs, finished, "took up a study");
-        let status = StudyStatus {
-            id,
-            name: plan.name.clone(),
-            owner,
+        let status = StudyStatus::new(id, owner, &plan, &unfinished, || match cancelled {
+            true => StudyState::Cancelled,
+            false if is_current(&plan) => StudyState::Running,
+            false => StudyState::Outdated,
+        });
+        let StudyStatus {
             state,
             runs,
             finished,
             failed,
-            seconds_left: None,
-            missing_code: Vec::new(),
-        };
+            ..
+        } = status;
+        tracing::info!(study = %id, name = plan.name, owner = status.owner, %state, runs, finished, "took up a study");
+        let user = plan.user().map(str::to_owned);
+        let datasets = plan.datasets.iter().map(|dataset| dataset.digest).collect();
         let activation = (state == StudyState::Running).then(|| ActivationId(self.next_id()));
         if let Some(activation) = activation {
             for cell_runs in to_run.chunk_by(RunId::shares_cell) {
@@ -200,7 +199,12 @@ impl Engine {
                 },
             );
         }
-        self.studies.push(KnownStudy { status, activation });
+        self.studies.push(KnownStudy {
+            status,
+            activation,
+            user,
+            datasets,
+        });
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use swarmsift_study::Capabilities;
 use swarmsift_study::job::{AttemptId, CoordinatorMessage, JobOutcome, WorkerMessage};
 use swarmsift_study::status::{WorkerInfo, WorkerStatus};
 
@@ -49,7 +50,7 @@ impl Engine {
             threads = info.threads,
             "a worker joined"
         );
-        let capabilities = info.capabilities.iter().collect();
+        let capabilities = Capabilities::from_iter(&info.capabilities).with_user(info.user.as_deref());
         self.scheduler.worker_joined(id, info.threads, capabilities, self.now());
         self.workers.insert(
             id,
@@ -78,6 +79,7 @@ impl Engine {
     pub fn on_disconnect(&mut self, worker: WorkerId) {
         if let Some((jobs, _)) = self.scheduler.worker_load(worker) {
             tracing::info!(worker = worker.0, jobs_handed_on = jobs, "a worker left");
+            self.totals.workers_left += 1;
         }
         self.workers.remove(&worker);
         self.scheduler.worker_left(worker, Departure::Disconnected);
@@ -87,6 +89,7 @@ impl Engine {
     pub fn evict(&mut self, worker: WorkerId, reason: &str) {
         if self.workers.remove(&worker).is_some() {
             tracing::warn!(worker = worker.0, reason, "dropped a worker");
+            self.totals.workers_evicted += 1;
         }
         self.scheduler.worker_left(worker, Departure::Evicted);
     }
@@ -96,6 +99,7 @@ impl Engine {
             (&outcome, self.workers.get_mut(&worker))
         {
             worker.masks = worker.masks.saturating_add(stats.masks);
+            self.totals.masks = self.totals.masks.saturating_add(stats.masks);
             worker.recent_masks += stats.masks as f64;
         }
         match self.scheduler.pending_job(worker, attempt_id) {

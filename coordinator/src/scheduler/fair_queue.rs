@@ -130,12 +130,15 @@ impl FairQueue {
         next.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, queued)| queued)
     }
 
-    /// Removes the run that [`FairQueue::peek`] gave.
-    pub fn pop(&mut self, RunRef { study, run }: RunRef) {
+    /// Removes the run that [`FairQueue::peek`] gave. Virtual time moves only if its turn is on a shared worker.
+    pub fn pop(&mut self, RunRef { study, run }: RunRef, is_shared: bool) {
         let queue = self.queues.get_mut(&study).expect("the study has a waiting run");
         let lane = queue.lane_of(run);
         if lane.started.pop_front().is_none() {
             lane.unstarted.pop_front();
+        }
+        if !is_shared {
+            return;
         }
         self.virtual_time = queue.usage;
         // A waiting study with less usage was passed over for want of a worker.
@@ -186,7 +189,7 @@ mod tests {
         );
         let take_next = || {
             let next = queue.peek(|_| true)?.run;
-            queue.pop(next);
+            queue.pop(next, true);
             Some(next.run)
         };
         assert_eq!(Vec::from_iter(std::iter::from_fn(take_next)), [1, 0, 3, 2].map(run));

@@ -9,12 +9,13 @@
 //!
 //! Events go in through the methods of [`Scheduler`], and the [`Action`]s that follow come out of [`Scheduler::poll`].
 
+mod core_limits;
 mod costs;
 mod fair_queue;
 mod job_queue;
 mod worker_pool;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use costs::{Capacity, CostEstimator};
@@ -122,6 +123,8 @@ struct Turn {
     /// The estimated cost, which its study was charged in advance.
     estimate: Duration,
     spent: JobStats,
+    /// The part of that time that was spent on the user's own workers, which is not charged.
+    unshared: Duration,
     /// Its jobs that are not done yet.
     jobs: Vec<u64>,
     is_advance: bool,
@@ -193,6 +196,11 @@ impl Scheduler {
         self.costs.forget(study);
     }
 
+    /// Limits how many jobs each of these users may have on shared workers at once. Jobs under way are left to end.
+    pub fn set_core_limits(&mut self, limits: HashMap<String, usize>) {
+        self.worker_pool.core_limits.set(limits);
+    }
+
     /// While paused, turns in progress finish and no other begins.
     pub fn set_paused(&mut self, is_paused: bool) {
         self.is_paused = is_paused;
@@ -237,6 +245,9 @@ impl Scheduler {
         }
         let turn = self.turns.get_mut(&run).expect("a pending job belongs to a turn");
         turn.spent += stats;
+        if !self.worker_pool.is_shared(worker) {
+            turn.unshared = turn.unshared.saturating_add(stats.total());
+        }
         turn.jobs.retain(|&job| job != attempt_id.job);
         if kind != JobKind::Advance && turn.jobs.is_empty() {
             turn.spent.batches += 1;
@@ -261,7 +272,7 @@ impl Scheduler {
         }
         self.fair_queue.charge(
             run.study,
-            turn.spent.total().as_secs_f64() - turn.estimate.as_secs_f64(),
+            turn.spent.total().saturating_sub(turn.unshared).as_secs_f64() - turn.estimate.as_secs_f64(),
         );
         self.costs.observe(run, turn.spent, turn.is_advance);
         match next {
@@ -317,6 +328,7 @@ impl Scheduler {
     /// Begins a turn of the run at the head of the queue. Returns false if it must wait for the coordinator's steps.
     fn begin_turn(&mut self, QueuedRun { run, masks }: QueuedRun) -> bool {
         let needs = self.fair_queue.needs(run.study)[run.run.algorithm as usize].clone();
+        let is_shared = (self.worker_pool.next_worker(&needs)).is_none_or(|worker| self.worker_pool.is_shared(worker));
         let can_run = |needs: &Capabilities| self.worker_pool.has_worker_for(needs);
         let capacity = Capacity {
             threads: self.worker_pool.threads(),
@@ -356,13 +368,16 @@ impl Scheduler {
                 (Duration::ZERO, Vec::new())
             }
         };
-        self.fair_queue.pop(run);
+        // A turn on a user's own worker takes nothing from the others' shares.
+        let estimate = if is_shared { estimate } else { Duration::ZERO };
+        self.fair_queue.pop(run, is_shared);
         self.fair_queue.charge(run.study, estimate.as_secs_f64());
         self.turns.insert(
             run,
             Turn {
                 estimate,
                 spent: JobStats::default(),
+                unshared: Duration::ZERO,
                 jobs,
                 is_advance,
             },

@@ -13,6 +13,7 @@ use std::time::Duration;
 use swarmsift_study::Capabilities;
 use swarmsift_study::job::AttemptId;
 
+use super::core_limits::CoreLimits;
 use super::job_queue::JobQueue;
 use super::{Action, JobKind, RunRef, TICK, Time, WorkerId};
 
@@ -118,6 +119,7 @@ pub struct WorkerPool {
     ready: JobQueue,
     /// Unassigned jobs that must run in isolation.
     suspects: JobQueue,
+    pub core_limits: CoreLimits,
     /// The source of job ids and of `last_used`.
     counter: u64,
 }
@@ -125,6 +127,11 @@ pub struct WorkerPool {
 impl WorkerPool {
     pub fn threads(&self) -> usize {
         self.threads
+    }
+
+    /// Whether the worker computes for all users.
+    pub fn is_shared(&self, id: WorkerId) -> bool {
+        self.workers[&id].capabilities.user().is_none()
     }
 
     pub fn load_of(&self, id: WorkerId) -> Option<(usize, Time)> {
@@ -304,9 +311,10 @@ impl WorkerPool {
     }
 
     fn first_available(&self, needs: &Capabilities, is_wanted: impl Fn(&WorkerState) -> bool) -> Option<WorkerId> {
+        let may_share = self.core_limits.has_room(needs);
         self.available.iter().map(|priority| priority.id).find(|id| {
             let worker = &self.workers[id];
-            worker.capabilities.covers(needs) && is_wanted(worker)
+            worker.capabilities.covers(needs) && (may_share || !self.is_shared(*id)) && is_wanted(worker)
         })
     }
 
@@ -343,9 +351,13 @@ impl WorkerPool {
                     continue;
                 }
             }
+            // A job that moves between shared workers takes no more of its user's cores.
+            let may_share = self.core_limits.has_room(&job.needs)
+                || started.is_none() && job.assignees.iter().any(|&(id, _)| self.is_shared(id));
             let can_take_job = |id: &WorkerId| {
                 job.assignees.iter().all(|assignee| assignee.0 != *id)
                     && self.workers[id].capabilities.covers(&job.needs)
+                    && (may_share || !self.is_shared(*id))
                     && (!job.is_suspect() || self.workers[id].assigned.is_empty())
             };
             let Some(idle_worker) = self.idle().find(can_take_job) else {
@@ -376,6 +388,9 @@ impl WorkerPool {
             job: job_id,
             attempt: job.attempts,
         };
+        if worker.capabilities.user().is_none() {
+            self.core_limits.acquire(&job.needs, attempt_id);
+        }
         let weight = job.weight();
         let went_to_idle_thread = worker.assigned.len() < worker.threads;
         let started = went_to_idle_thread.then_some(now);
@@ -397,15 +412,12 @@ impl WorkerPool {
     }
 
     fn cancel_attempts(&mut self, job: u64, actions: &mut Vec<Action>) {
-        let assignees = self
-            .jobs
-            .get_mut(&job)
-            .into_iter()
-            .flat_map(|job| job.assignees.drain(..));
-        actions.extend(assignees.map(|(worker, attempt)| Action::Cancel {
-            worker,
-            attempt_id: AttemptId { job, attempt },
-        }));
+        let Some(state) = self.jobs.get_mut(&job) else { return };
+        for (worker, attempt) in state.assignees.drain(..) {
+            let attempt_id = AttemptId { job, attempt };
+            self.core_limits.release(&state.needs, attempt_id);
+            actions.push(Action::Cancel { worker, attempt_id });
+        }
     }
 
     /// Stops awaiting this attempt's outcome. Returns the job if it was awaited until now.
@@ -416,6 +428,7 @@ impl WorkerPool {
             .iter()
             .position(|&assignee| assignee == (worker, attempt_id.attempt))?;
         job.assignees.remove(position);
+        self.core_limits.release(&job.needs, attempt_id);
         Some(job)
     }
 

@@ -10,7 +10,10 @@ const COMMANDS: &str = "commands";
 
 /// A set of things that a worker has or that a run needs, each known by its identity. Clones are cheap.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Capabilities(Arc<BTreeSet<String>>);
+pub struct Capabilities {
+    identities: Arc<BTreeSet<String>>,
+    user: Option<Arc<str>>,
+}
 
 impl Capabilities {
     /// What a run with these settings needs.
@@ -19,23 +22,39 @@ impl Capabilities {
         python.chain(settings.runs_command().then_some(COMMANDS)).collect()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    /// The same for a run of `user`, or for a worker that computes for `user` alone.
+    #[must_use]
+    pub fn with_user(self, user: Option<&str>) -> Self {
+        let user = user.map(Arc::from);
+        Self { user, ..self }
     }
 
-    /// Whether this has all of `needs`.
+    /// Whose run or worker it is. A worker of no user is shared by all.
+    pub fn user(&self) -> Option<&str> {
+        self.user.as_deref()
+    }
+
+    /// Whether it has no identity.
+    pub fn is_empty(&self) -> bool {
+        self.identities.is_empty()
+    }
+
+    /// Whether a worker that has this may do a run with these `needs`.
     pub fn covers(&self, needs: &Self) -> bool {
-        needs.0.is_subset(&self.0)
+        (self.user.is_none() || self.user == needs.user) && needs.identities.is_subset(&self.identities)
     }
 
     /// The identities, in order.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.identities.iter().map(String::as_str)
     }
 }
 
 impl<T: Into<String>> FromIterator<T> for Capabilities {
     fn from_iter<I: IntoIterator<Item = T>>(identities: I) -> Self {
-        Self(Arc::new(identities.into_iter().map(Into::into).collect()))
+        Self {
+            identities: Arc::new(identities.into_iter().map(Into::into).collect()),
+            user: None,
+        }
     }
 }

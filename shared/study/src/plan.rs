@@ -52,6 +52,9 @@ pub struct Plan {
     version: String,
     /// By dataset, then algorithm. They are stored so that a later build, whose own would differ, still finds the runs.
     cells: Vec<Vec<Digest>>,
+    /// On a coordinator, the user whose study it is. See [`Plan::with_user`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    user: Option<String>,
 }
 
 impl Plan {
@@ -71,6 +74,7 @@ impl Plan {
         let mut plan = Self {
             cells: vec![Vec::new(); datasets.len()],
             algorithms: Vec::new(),
+            user: None,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             name,
             seeds,
@@ -102,6 +106,28 @@ impl Plan {
         Ok(plan)
     }
 
+    /// The same plan as `user`'s, or as nobody's.
+    ///
+    /// A user's cells have identities of their own. So no run, checkpoint or failure is shared between users, and none
+    /// can read or spoil another's.
+    #[must_use]
+    pub fn with_user(mut self, user: Option<&str>) -> Self {
+        // Exclusive or is its own inverse, so this takes the last user's mask off and puts the next one's on.
+        for name in self.user.as_deref().into_iter().chain(user) {
+            let mask = Digest::of(format!("user={name}").as_bytes());
+            for cell in self.cells.iter_mut().flatten() {
+                cell.0 = std::array::from_fn(|byte| cell.0[byte] ^ mask.0[byte]);
+            }
+        }
+        self.user = user.map(str::to_owned);
+        self
+    }
+
+    /// The user whose study it is. There is none for a local study or an admin's.
+    pub fn user(&self) -> Option<&str> {
+        self.user.as_deref()
+    }
+
     /// What the plan was made from.
     pub fn design(&self) -> Design {
         let Self {
@@ -129,7 +155,7 @@ impl Plan {
 
     /// Whether this build would give the runs the same results, and so may add to them.
     pub fn is_current(&self, registry: &dyn Registry) -> bool {
-        Self::new(self.design(), registry).is_ok_and(|rebuilt| rebuilt.cells == self.cells)
+        Self::new(self.design(), registry).is_ok_and(|rebuilt| rebuilt.with_user(self.user()).cells == self.cells)
     }
 
     /// Whether the run starts a command whose files have changed since the plan was made.
@@ -208,7 +234,9 @@ impl Plan {
     /// What a worker needs for the runs of each algorithm.
     pub fn needs(&self) -> Vec<Capabilities> {
         let settings = self.algorithms.iter().map(|config| &config.settings);
-        settings.map(Capabilities::needed_by).collect()
+        settings
+            .map(|settings| Capabilities::needed_by(settings).with_user(self.user()))
+            .collect()
     }
 
     /// The rows that every run of `algorithm` with `seed` uses on the dataset that has these `targets`.

@@ -6,7 +6,7 @@ use std::io::{BufReader, Read};
 use serde::{Deserialize, Serialize};
 use swarmsift_types::{Interim, PythonCode};
 
-use crate::{RunId, StudyId};
+use crate::{Plan, RunId, StudyId};
 
 /// A coordinator's studies and workers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,6 +15,26 @@ pub struct ClusterStatus {
     pub workers: Vec<WorkerStatus>,
     /// What keeps all studies from going on, such as a full disk.
     pub problem: Option<String>,
+    /// The user who asked, and whose studies alone are listed. An admin is not a user.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<UserStatus>,
+}
+
+/// A user's name and limits.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UserStatus {
+    pub name: String,
+    #[serde(flatten)]
+    pub limits: Limits,
+}
+
+/// What a user may take of a cluster. `None` is no limit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    /// Bytes of datasets, study descriptions and finished runs on the coordinator.
+    pub max_storage: Option<u64>,
+    /// Jobs at once on the shared workers.
+    pub max_cores: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,9 +70,42 @@ pub struct StudyStatus {
     pub missing_code: Vec<PythonCode>,
 }
 
+impl StudyStatus {
+    /// The status of a stored study, from its `unfinished` runs and whether each has failed. It is in the state that
+    /// `if_incomplete` gives, unless they all have.
+    pub fn new(
+        id: StudyId,
+        owner: String,
+        plan: &Plan,
+        unfinished: &[(RunId, bool)],
+        if_incomplete: impl FnOnce() -> StudyState,
+    ) -> Self {
+        let failed = unfinished.iter().filter(|(_, failed)| *failed).count();
+        let is_complete = failed == unfinished.len();
+        Self {
+            id,
+            name: plan.name.clone(),
+            owner,
+            state: if is_complete {
+                StudyState::Finished
+            } else {
+                if_incomplete()
+            },
+            runs: plan.run_count(),
+            finished: plan.run_count() - unfinished.len(),
+            failed,
+            seconds_left: None,
+            missing_code: Vec::new(),
+        }
+    }
+}
+
 /// What a worker says of itself when it joins.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WorkerInfo {
+    /// The user whose access file it joined with, and for whom alone it computes. The coordinator sets this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     pub host: String,
     pub pid: u32,
     pub threads: usize,
