@@ -54,6 +54,7 @@ impl From<pb::AttemptId> for AttemptId {
 impl From<JobStats> for pb::JobStats {
     fn from(stats: JobStats) -> Self {
         Self {
+            cpu_nanos: nanos(stats.cpu),
             scoring_nanos: nanos(stats.scoring),
             stepping_nanos: nanos(stats.stepping),
             batches: stats.batches,
@@ -65,6 +66,7 @@ impl From<JobStats> for pb::JobStats {
 impl From<pb::JobStats> for JobStats {
     fn from(stats: pb::JobStats) -> Self {
         Self {
+            cpu: Duration::from_nanos(stats.cpu_nanos),
             scoring: Duration::from_nanos(stats.scoring_nanos),
             stepping: Duration::from_nanos(stats.stepping_nanos),
             batches: stats.batches,

@@ -69,7 +69,7 @@ impl Engine {
                 let Some(RunState::Open(open)) = self.runs.get_mut(&run) else {
                     return false;
                 };
-                if !open.set_losses(part, &losses, stats.scoring) {
+                if !open.set_losses(part, &losses, stats.cpu) {
                     return false;
                 }
                 (None, stats)

@@ -445,6 +445,7 @@ fn cost(job: &SentJob, kind: RunProfile, slowdown: u32) -> JobStats {
                 stepping: step * batches,
                 batches: batches.into(),
                 masks: (batches * MASKS).into(),
+                ..JobStats::default()
             }
         }
     }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use swarmsift_study::job::{Advanced, JobStats};
 
+use crate::cpu_clock::CpuClock;
 use crate::run::Pause;
 use crate::{Run, RunError, SplitCache, Step};
 
@@ -15,6 +16,7 @@ pub fn advance(
     splits: &SplitCache,
     slice: Duration,
     interrupt: &AtomicBool,
+    mut cpu: CpuClock,
 ) -> Result<Option<(Advanced, JobStats)>, RunError> {
     let started = Instant::now();
     let mut stats = JobStats::default();
@@ -26,8 +28,11 @@ pub fn advance(
     let advanced = loop {
         let batch = match step {
             Some(Step::Score(batch)) => batch,
-            Some(Step::Finished(finished)) => break Advanced::Finished(finished.encode()),
-            None => match run.save() {
+            Some(Step::Finished(mut finished)) => {
+                finished.result.seconds += cpu.lap().as_secs_f64();
+                break Advanced::Finished(finished.encode());
+            }
+            None => match save(&mut run, &mut cpu) {
                 Some(saved) => break Advanced::Paused(saved),
                 None => return Ok(None),
             },
@@ -35,24 +40,30 @@ pub fn advance(
         let clock = Instant::now();
         if stats.batches > 0
             && clock - started >= slice
-            && let Some(saved) = run.save()
+            && let Some(saved) = save(&mut run, &mut cpu)
         {
             break Advanced::Paused(saved);
         }
         let Some(losses) = batch.split.scorer().losses(&batch.masks, interrupt) else {
-            let Some(saved) = run.save() else { return Ok(None) };
+            let Some(saved) = save(&mut run, &mut cpu) else {
+                return Ok(None);
+            };
             break Advanced::Paused(saved);
         };
-        let scoring = clock.elapsed();
-        run.add_time(scoring);
         stats += JobStats {
-            scoring,
-            stepping: Duration::ZERO,
+            scoring: clock.elapsed(),
             batches: 1,
             masks: batch.masks.len() as u64,
+            ..JobStats::default()
         };
         step = run.step_or_pause(splits, Some((batch, &losses)), pause)?;
     };
     stats.stepping = started.elapsed().saturating_sub(stats.scoring);
     Ok(Some((advanced, stats)))
+}
+
+/// The run's state, with its time so far.
+fn save(run: &mut Run, cpu: &mut CpuClock) -> Option<Vec<u8>> {
+    run.add_time(cpu.lap());
+    run.save()
 }

@@ -9,14 +9,16 @@ use swarmsift_study::RunSpec;
 use swarmsift_study::job::{Advanced, Job, JobOutcome, JobStats};
 
 use crate::advance::advance;
+use crate::cpu_clock::CpuClock;
 use crate::{PythonContext, Run, RunError, SplitCache};
 
 /// Does `job` on the calling thread. Setting `interrupt` ends it after the mask at hand.
 pub fn execute(job: Job, samples: Arc<Samples>, splits: &SplitCache, interrupt: &AtomicBool) -> JobOutcome {
     let outcome = RunError::catch(|| match job {
         Job::Score { split, masks } => {
+            let mut cpu = CpuClock::of_thread();
             let split = splits.get(split, &samples)?;
-            // Building the scorer is paid once, so the clock starts after it.
+            // Building the scorer is paid once, so the scheduler's clock starts after it.
             let scorer = split.scorer();
             let clock = Instant::now();
             let Some(losses) = scorer.losses(&masks, interrupt) else {
@@ -24,13 +26,20 @@ pub fn execute(job: Job, samples: Arc<Samples>, splits: &SplitCache, interrupt: 
             };
             let stats = JobStats {
                 scoring: clock.elapsed(),
+                cpu: cpu.lap(),
                 masks: masks.len() as u64,
                 ..JobStats::default()
             };
             Ok(JobOutcome::Scored(losses, stats))
         }
         Job::Advance { spec, saved, slice } => {
-            let advanced = advance(Run::new(*spec, samples, saved.as_deref())?, splits, slice, interrupt)?;
+            let advanced = advance(
+                Run::new(*spec, samples, saved.as_deref())?,
+                splits,
+                slice,
+                interrupt,
+                CpuClock::of_thread(),
+            )?;
             Ok(advanced.map_or(JobOutcome::Returned, |(advanced, stats)| {
                 JobOutcome::Advanced(advanced, stats)
             }))
@@ -50,7 +59,7 @@ pub fn execute_python(
 ) -> Result<Option<(Advanced, JobStats)>, RunError> {
     let mut advanced = RunError::catch(|| {
         let run = Run::new(spec, samples, saved)?.with_python(python.clone());
-        advance(run, splits, slice, &python.interrupt)
+        advance(run, splits, slice, &python.interrupt, CpuClock::of_process())
     })?;
     if let Some((_, stats)) = &mut advanced {
         stats.masks += python.masks();

@@ -6,6 +6,7 @@
 mod advance;
 mod built_in;
 mod cache;
+mod cpu_clock;
 mod estimate;
 mod execute;
 mod known_answer;

@@ -13,10 +13,12 @@ use swarmsift_search::{Outcome, Problem, Search, SearchError};
 use swarmsift_stats::Confusion;
 use swarmsift_study::status::CheckpointHeader;
 use swarmsift_study::{
-    Evaluation, FinishedRun, Fitness, FrontMember, Protocol, RunDetail, RunResult, RunSpec, SearchResult,
+    Evaluation, FinishedRun, Fitness, FrontMember, PooledPredictions, Protocol, RunDetail, RunResult, RunSpec,
+    SearchResult,
 };
 use swarmsift_types::{Losses, Predictions, Score, Stop, Trace};
 
+use crate::cpu_clock::CpuClock;
 use crate::known_answer::test_pipeline;
 use crate::{PythonContext, SplitCache, SplitData, pipeline};
 
@@ -76,11 +78,12 @@ pub(crate) struct Pause<'a> {
 struct Completed {
     searches: Vec<SearchResult>,
     confusion: Confusion,
+    predictions: PooledPredictions,
     time: Duration,
 }
 
 /// Part of the build's id. Raise it when what [`Run::save`] puts before the search changes.
-pub(crate) const CHECKPOINT_VERSION: u32 = 3;
+pub(crate) const CHECKPOINT_VERSION: u32 = 4;
 
 /// One algorithm on one dataset with one seed: one search, or under `nested-cv` several in turn.
 pub struct Run {
@@ -101,6 +104,7 @@ impl Run {
             let completed = Completed {
                 searches: Vec::new(),
                 confusion,
+                predictions: PooledPredictions::default(),
                 time: Duration::ZERO,
             };
             return Ok(Self {
@@ -166,7 +170,7 @@ impl Run {
         Some(saved)
     }
 
-    /// Counts time spent scoring this run's masks, wherever that was.
+    /// Counts CPU time that was spent on this run outside [`Self::step`], such as on scoring its masks.
     pub fn add_time(&mut self, time: Duration) {
         self.completed.time += time;
     }
@@ -177,10 +181,16 @@ impl Run {
             interrupt: &AtomicBool::new(false),
             after: None,
         };
-        Ok(self.step_or_pause(splits, scored, never)?.expect("nothing pauses it"))
+        let mut cpu = CpuClock::of_thread();
+        let mut step = self.step_or_pause(splits, scored, never)?.expect("nothing pauses it");
+        self.add_time(cpu.lap());
+        if let Step::Finished(finished) = &mut step {
+            finished.result.seconds = self.completed.time.as_secs_f64();
+        }
+        Ok(step)
     }
 
-    /// As [`Self::step`], but `None` if it paused. The run can then be saved.
+    /// As [`Self::step`], but `None` if it paused. The run can then be saved. The caller counts the time.
     pub(crate) fn step_or_pause(
         &mut self,
         splits: &SplitCache,
@@ -188,7 +198,6 @@ impl Run {
         pause: Pause,
     ) -> Result<Option<Step>, RunError> {
         loop {
-            let clock = Instant::now();
             let split = match &scored {
                 Some((batch, _)) => batch.split.clone(),
                 None => splits.get(
@@ -204,7 +213,6 @@ impl Run {
                 return Ok(None);
             }
             if is_searched && let Some(masks) = self.ask(&split, scored.take())? {
-                self.completed.time += clock.elapsed();
                 return Ok(Some(Step::Score(Batch { split, masks })));
             }
             let searched = self.search.take().map(Search::finish);
@@ -220,10 +228,7 @@ impl Run {
             }
             let outcome = searched.or_else(|| Some(self.outcome_of(&fitted.as_ref()?.0)));
             let outcome = outcome.expect("without a search there is a pipeline");
-            let finished = self.conclude(&split, outcome, fitted);
-            self.completed.time += clock.elapsed();
-            if let Some(mut finished) = finished {
-                finished.result.seconds = self.completed.time.as_secs_f64();
+            if let Some(finished) = self.conclude(&split, outcome, fitted) {
                 return Ok(Some(Step::Finished(finished)));
             }
             if (to_fit.is_some() || self.python.is_some())
@@ -315,16 +320,20 @@ impl Run {
         let (model, predictions) = fitted
             .map(|(fitted, predictions)| (fitted.model(), predictions))
             .unzip();
-        let tested = match &predictions {
-            Some(predictions) => Some(split.test_confusion(predictions)),
-            None => split.test(&answer),
-        };
+        let own = predictions.is_none().then(|| split.predict_test(&answer)).flatten();
+        let tested = (predictions.as_ref().or(own.as_ref())).map(|predictions| split.test_confusion(predictions));
         let test_accuracy = tested.as_ref().map(Confusion::accuracy);
         let test_balanced_accuracy = tested.as_ref().map(Confusion::balanced_accuracy);
-        let reported = match self.spec.validation.protocol {
-            Protocol::CvOnly => Some(split.cross_validate(&answer)),
-            _ => tested,
+        let (reported, kept) = match self.spec.validation.protocol {
+            Protocol::CvOnly => {
+                let validated = split.scorer().predict(&answer);
+                (Some(split.training_confusion(&validated)), Some(validated))
+            }
+            _ => (tested, own),
         };
+        if let Some(kept) = kept {
+            self.completed.predictions.push(split.reported_labels(), kept);
+        }
         if let Some(reported) = reported {
             self.completed.confusion.merge(&reported);
         }
@@ -351,11 +360,13 @@ impl Run {
         let Completed {
             searches,
             confusion,
+            predictions,
             time,
         } = &self.completed;
         Some(Box::new(FinishedRun {
             result: RunResult {
                 evaluation: Evaluation::Confusion(confusion.clone()),
+                auc: predictions.auc(),
                 searches: searches.clone(),
                 seconds: time.as_secs_f64(),
             },
@@ -363,6 +374,7 @@ impl Run {
                 trace,
                 front: front.into_iter().map(member).collect(),
                 migrations,
+                predictions: predictions.pack(),
             },
         }))
     }

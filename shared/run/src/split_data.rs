@@ -128,6 +128,11 @@ impl SplitData {
 
     /// How the subset classifies the test rows, if there are any.
     pub fn test(&self, mask: &Mask) -> Option<Confusion> {
+        Some(self.test_confusion(&self.predict_test(mask)?))
+    }
+
+    /// What the subset predicts for the test rows, if there are any.
+    pub(crate) fn predict_test(&self, mask: &Mask) -> Option<Predictions> {
         if !self.has_test_rows() {
             return None;
         }
@@ -139,12 +144,22 @@ impl SplitData {
         );
         let predictions =
             scorer(&self.spec.model, ScoringRows::TrainTest { train, test }).predict(&Mask::full(features.len()));
-        Some(self.test_confusion(&predictions))
+        Some(predictions)
     }
 
-    /// How the subset classifies the training rows in the search's own cross-validation.
-    pub fn cross_validate(&self, mask: &Mask) -> Confusion {
-        self.confusion(&self.rows.train, &self.scorer().predict(mask))
+    /// Sets the predictions of the search's own cross-validation against the training rows' classes.
+    pub(crate) fn training_confusion(&self, predictions: &Predictions) -> Confusion {
+        self.confusion(&self.rows.train, predictions)
+    }
+
+    /// The classes of the test rows or, if there are none, of the training rows.
+    pub(crate) fn reported_labels(&self) -> impl Iterator<Item = u32> {
+        let rows = if self.has_test_rows() {
+            &self.rows.test
+        } else {
+            &self.rows.train
+        };
+        rows.iter().map(|&row| self.labels[row])
     }
 
     fn confusion(&self, rows: &[usize], predictions: &Predictions) -> Confusion {

@@ -40,7 +40,7 @@ mod registry;
 mod settings;
 pub mod toolkit;
 
-pub use engine::{Search, python};
+pub use engine::{Search, command_cpu_time, python};
 pub use error::{SearchError, SettingError};
 pub use fingerprint::{SourceVersion, build_fingerprint, fingerprint, source_versions};
 pub use outcome::Outcome;

@@ -1,6 +1,6 @@
 use swarmsift_data::Digest;
 use swarmsift_store::{Change, FILE_NAME, Store, StoreErrorKind, Writer};
-use swarmsift_study::{EncodedRun, Evaluation, Judgement, Residuals, RunKey};
+use swarmsift_study::{EncodedRun, Evaluation, Judgement, PackedPredictions, Residuals, RunKey};
 use swarmsift_types::Predictions;
 use tempfile::TempDir;
 
@@ -165,10 +165,11 @@ fn an_old_store_takes_judgements_of_either_kind_of_target_and_drops_them_with_th
 
     let classes = Judgement {
         evaluation: runs[0].1.evaluation.clone(),
-        predictions: vec![Predictions::Classes {
+        auc: Some(0.5),
+        predictions: PackedPredictions::new(&[Predictions::Classes {
             labels: vec![1],
             probabilities: Some(vec![0.25, 0.75]),
-        }],
+        }]),
     };
     let residuals = Residuals {
         rows: 1,
@@ -178,7 +179,8 @@ fn an_old_store_takes_judgements_of_either_kind_of_target_and_drops_them_with_th
     };
     let values = Judgement {
         evaluation: Evaluation::Residuals(residuals),
-        predictions: vec![Predictions::Values(vec![1.5])],
+        auc: None,
+        predictions: PackedPredictions::new(&[Predictions::Values(vec![1.5])]),
     };
     let mut writer = Writer::open(folder.path()).unwrap();
     writer.put_judgement(RunKey { cell, seed: 0 }, judge, &classes).unwrap();

@@ -116,6 +116,8 @@ impl Job {
 pub struct JobStats {
     pub scoring: Duration,
     pub stepping: Duration,
+    /// The CPU time of a Score job. That of an Advance job is in its run.
+    pub cpu: Duration,
     pub batches: u64,
     pub masks: u64,
 }
@@ -130,6 +132,7 @@ impl AddAssign for JobStats {
     fn add_assign(&mut self, more: Self) {
         self.scoring = self.scoring.saturating_add(more.scoring);
         self.stepping = self.stepping.saturating_add(more.stepping);
+        self.cpu = self.cpu.saturating_add(more.cpu);
         self.batches = self.batches.saturating_add(more.batches);
         self.masks = self.masks.saturating_add(more.masks);
     }

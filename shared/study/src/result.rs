@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use swarmsift_stats::{Confusion, Residuals};
 use swarmsift_types::{Migration, ModelChoice, Predictions, Score, Stop, Trace};
 
+use crate::PackedPredictions;
+
 /// Predictions set against the truth, in the form that the target calls for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,8 +30,10 @@ impl Evaluation {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Judgement {
     pub evaluation: Evaluation,
-    /// For the test rows of each search that has any.
-    pub predictions: Vec<Predictions>,
+    /// As [`RunResult::auc`].
+    pub auc: Option<f64>,
+    /// For the same rows as [`RunDetail::predictions`].
+    pub predictions: PackedPredictions,
 }
 
 /// The subset that one search chose, and how well it did.
@@ -60,9 +64,12 @@ pub struct RunResult {
     /// The predictions that the protocol reports, pooled over outer folds.
     #[serde(flatten)]
     pub evaluation: Evaluation,
+    /// The area under the ROC curve of those predictions, if they have probabilities.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub auc: Option<f64>,
     /// One search, or under `nested-cv` one for each outer fold and then one on all rows.
     pub searches: Vec<SearchResult>,
-    /// Time spent computing, summed over threads. The only field that differs between repeats.
+    /// The CPU time of all threads and processes that worked on it. The only field that differs between repeats.
     pub seconds: f64,
 }
 
@@ -86,12 +93,18 @@ pub struct FrontMember {
     pub test_error: Option<f64>,
 }
 
-/// The convergence trace, front and migrations of a run's last search. It is kept apart from [`RunResult`] because it is far larger.
+/// The convergence trace, front and migrations of a run's last search, and the run's predictions.
+///
+/// It is kept apart from [`RunResult`] because it is far larger.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunDetail {
     pub trace: Trace,
     pub front: Vec<FrontMember>,
     pub migrations: Vec<Migration>,
+    /// For the test rows of each search that has any, or under `cv-only` for all rows. A pipeline's are in its
+    /// [`SearchResult`] instead.
+    #[serde(default)]
+    pub predictions: PackedPredictions,
 }
 
 /// All that is stored of a run.
@@ -142,6 +155,7 @@ impl FinishedRun {
                 .front
                 .iter()
                 .all(|member| is_subset(&member.selected, &member.score))
+            && self.result.auc.is_none_or(|auc| (0.0..=1.0).contains(&auc))
             && self.result.seconds.is_finite()
     }
 }

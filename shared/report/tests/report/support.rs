@@ -90,10 +90,12 @@ pub fn run(correct: u32, size: u32) -> FinishedRun {
         trace,
         front: Vec::new(),
         migrations: Vec::new(),
+        predictions: PackedPredictions::default(),
     };
     FinishedRun {
         result: RunResult {
             evaluation: Evaluation::Confusion(confusion),
+            auc: None,
             searches: vec![search],
             seconds: 0.5,
         },

@@ -21,6 +21,7 @@ use swarmsift_types::{Budget, Interim, Score, Settings};
 
 use self::archipelago::Archipelago;
 use self::cache::{PendingBatch, ScoreCache};
+pub use self::command::command_cpu_time;
 use self::history::History;
 use self::search_space::SearchSpace;
 use crate::settings::{OptimizerKind, ResolvedIsland, ResolvedSettings, resolve};

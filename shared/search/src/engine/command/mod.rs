@@ -6,6 +6,7 @@ use serde_json::json;
 use swarmsift_types::Command;
 
 use self::process::ChildProcess;
+pub use self::process::command_cpu_time;
 use super::optimizer::external_seed;
 use crate::SearchError;
 use crate::settings::Schedule;

@@ -2,6 +2,7 @@
 //!
 //! Each pipe has a thread of its own, so a program that writes much or reads nothing can never block us.
 
+use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{self, Path};
 use std::process::{self, Child, ExitStatus, Stdio};
@@ -11,6 +12,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use swarmsift_types::Command;
+use wait4::{ResUse, Wait4};
 
 use crate::SearchError;
 
@@ -24,10 +26,56 @@ const SILENCE_WARNING_DELAY: Duration = Duration::from_secs(30);
 /// The lines that may wait for the program to read them, beyond what the pipe holds.
 const MAX_UNREAD_LINES: usize = 1024;
 
+thread_local! {
+    static CPU_TIME: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+/// The CPU time of all optimizer programs whose end this thread has waited for, with that of their own children.
+pub fn command_cpu_time() -> Duration {
+    CPU_TIME.get()
+}
+
+/// A child process whose CPU time is counted when it ends.
+enum Metered {
+    Running(Child),
+    /// Its id may now be another process's, so it must get no signal.
+    Ended(Option<ExitStatus>),
+}
+
+impl Metered {
+    /// The exit status, if it has ended.
+    fn try_wait(&mut self) -> Option<ExitStatus> {
+        match self {
+            Self::Running(child) => {
+                let status = Self::count(child.try_wait4().ok()??);
+                *self = Self::Ended(Some(status));
+                Some(status)
+            }
+            Self::Ended(status) => *status,
+        }
+    }
+
+    fn kill(&mut self) {
+        *self = Self::Ended(match std::mem::replace(self, Self::Ended(None)) {
+            Self::Running(mut child) => {
+                // Either call fails only if the program is already gone.
+                let _ = child.kill();
+                child.wait4().ok().map(Self::count)
+            }
+            Self::Ended(status) => status,
+        });
+    }
+
+    fn count(ResUse { status, rusage }: ResUse) -> ExitStatus {
+        CPU_TIME.set(CPU_TIME.get() + rusage.utime + rusage.stime);
+        status
+    }
+}
+
 /// A running program. Dropping this ends it.
 pub struct ChildProcess {
     name: String,
-    child: Child,
+    child: Metered,
     input: Option<SyncSender<String>>,
     output: Receiver<io::Result<Vec<u8>>>,
     stderr_tail: Arc<Mutex<Vec<u8>>>,
@@ -57,7 +105,7 @@ impl ChildProcess {
         let stderr_reader = thread::spawn(move || keep_tail(stderr, &tail));
         Ok(Self {
             name,
-            child,
+            child: Metered::Running(child),
             input: Some(input),
             output,
             stderr_tail,
@@ -82,7 +130,7 @@ impl ChildProcess {
                 }
                 // Something that the program started may hold its output open after it is gone.
                 Err(mpsc::RecvTimeoutError::Timeout) if !has_exited => {
-                    has_exited = matches!(self.child.try_wait(), Ok(Some(_)));
+                    has_exited = self.child.try_wait().is_some();
                     if silent_since
                         .take_if(|since| since.elapsed() > SILENCE_WARNING_DELAY)
                         .is_some()
@@ -106,15 +154,15 @@ impl ChildProcess {
     /// Closes the program's input, and kills it if it does not then exit. Returns its status if it exited by itself.
     fn shut_down(&mut self) -> Option<ExitStatus> {
         self.input = None;
-        let status = wait_for(|| self.child.try_wait().ok().flatten());
-        kill(&mut self.child);
+        let status = wait_for(|| self.child.try_wait());
+        self.child.kill();
         status
     }
 
     /// Kills the program, and makes an error of `reason` and the end of its standard error.
     pub fn failure(&mut self, reason: &str) -> SearchError {
         // Closing its input first could make it print an error that would be mistaken for the cause.
-        kill(&mut self.child);
+        self.child.kill();
         wait_for(|| self.stderr_reader.is_finished().then_some(()));
         let text = self.stderr_tail.lock().unwrap_or_else(PoisonError::into_inner);
         SearchError::Command(match String::from_utf8_lossy(&text).trim() {
@@ -150,12 +198,6 @@ fn spawn(command: &Command) -> io::Result<Child> {
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
-}
-
-fn kill(child: &mut Child) {
-    // Either call fails only if the program is already gone.
-    let _ = child.kill();
-    let _ = child.wait();
 }
 
 /// Polls until there is a value, or for [`EXIT_TIMEOUT`].
