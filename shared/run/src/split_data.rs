@@ -159,7 +159,7 @@ impl SplitData {
         } else {
             &self.rows.train
         };
-        rows.iter().map(|&row| self.labels[row])
+        rows.iter().map(|&row| self.targets.labels[row])
     }
 
     fn confusion(&self, rows: &[usize], predictions: &Predictions) -> Confusion {
