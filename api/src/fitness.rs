@@ -73,7 +73,7 @@ impl FitnessFunction {
         let targets = samples.targets();
         let rows: Vec<usize> = (0..samples.rows()).collect();
         let folds = match folds {
-            Folds::Stratified { seed } => split::folds(targets, &rows, fitness.folds, seed, 0)
+            Folds::Stratified { seed } => split::folds(targets, &rows, fitness.folds.at_most(), seed, 0)
                 .map_err(|error| Error::invalid(error.to_string()))?,
             Folds::Given(names) => numbered(&names, rows.len())?,
         };

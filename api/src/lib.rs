@@ -67,12 +67,14 @@ pub use swarmsift_report::analysis::{Comparison, FailedRun, RunRow, Standing, St
 /// The database in a results folder, for readers that need more than [`Results`] gives.
 pub use swarmsift_store as store;
 pub use swarmsift_study::spec::{
-    AlgorithmSpec, BudgetSpec, DatasetSpec, Seeds, SpecError, SpecValue, StudySpec, Table,
+    AlgorithmSpec, BudgetSpec, DatasetSpec, MODELS, Seeds, SpecError, SpecValue, StudySpec, Table,
 };
-pub use swarmsift_study::{ErrorMeasure, Fitness, HolmFamily, Plan, Protocol, Statistics, StudyId, Test, status};
+pub use swarmsift_study::{
+    ErrorMeasure, Fitness, FoldCount, HolmFamily, Judge, Plan, Protocol, Statistics, StudyId, Test, status,
+};
 /// The wording of counts and hints, and [`Message`](text::Message), which errors and notes are made of.
 pub use swarmsift_text as text;
-pub use swarmsift_types::ModelSpec;
+pub use swarmsift_types::{Distance, ModelSpec, Votes};
 pub use threads::{ThreadPool, choose_instruction_set_from_environment, thread_pool};
 
 /// What the Python package needs to run users' optimizers. Other programs need only name them in a study.

@@ -5,7 +5,10 @@ use std::time::Instant;
 use serde::Serialize;
 use swarmsift::data::{Dataset, Mask, Scaling, read_text};
 use swarmsift::text::{did_you_mean, split_names};
-use swarmsift::{ErrorMeasure, Fitness, FitnessFunction, Folds, ModelSpec, SubsetScore, instruction_set, thread_pool};
+use swarmsift::{
+    Distance, ErrorMeasure, Fitness, FitnessFunction, FoldCount, Folds, MODELS, SpecValue, SubsetScore, Table, Votes,
+    instruction_set, thread_pool,
+};
 
 use crate::Context;
 use crate::error::{OrFail, Result, bad_input};
@@ -34,17 +37,37 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["folds", "seed"])]
     fold_file: Option<PathBuf>,
 
-    /// The number of stratified folds
+    /// The number of stratified folds, or loo to leave one row or group out at a time
     #[arg(long, value_name = "N", default_value_t = Fitness::default().folds)]
-    folds: usize,
+    folds: FoldCount,
 
     /// Picks the folds, which are those of a cv-only study with this seed
     #[arg(long, default_value_t = 0)]
     seed: u64,
 
-    /// The number of neighbours
-    #[arg(long, default_value_t = ModelSpec::DEFAULT_K)]
-    k: usize,
+    /// The classifier
+    #[arg(long, default_value = "knn", value_parser = MODELS.map(|(name, _)| name))]
+    model: String,
+
+    /// For knn: the number of neighbours [default: 5]
+    #[arg(long)]
+    k: Option<u32>,
+
+    /// For knn: how far apart two rows are [default: euclidean]
+    #[arg(long, value_parser = one_of::<Distance>())]
+    distance: Option<Distance>,
+
+    /// For knn: whether each neighbour or each class weighs alike [default: plain]
+    #[arg(long, value_parser = one_of::<Votes>())]
+    votes: Option<Votes>,
+
+    /// For lda: what is added to the diagonal of the covariance [default: 0.3]
+    #[arg(long)]
+    shrinkage: Option<f64>,
+
+    /// For kernel-ridge: the penalty [default: 0.3]
+    #[arg(long)]
+    ridge: Option<f64>,
 
     /// The weight of the error, against the subset's size, in the fitness
     #[arg(long, default_value_t = Fitness::default().alpha)]
@@ -73,24 +96,33 @@ struct Scores {
     results: Vec<SubsetScore>,
 }
 
+impl Args {
+    fn fitness(&self) -> Result<Fitness> {
+        let model: [(&str, Option<SpecValue>); 6] = [
+            ("model", Some(self.model.as_str().into())),
+            ("k", self.k.map(Into::into)),
+            ("distance", self.distance.map(|distance| distance.to_string().into())),
+            ("votes", self.votes.map(|votes| votes.to_string().into())),
+            ("shrinkage", self.shrinkage.map(Into::into)),
+            ("ridge", self.ridge.map(Into::into)),
+        ];
+        let given = model
+            .into_iter()
+            .filter_map(|(key, value)| Some((key.to_owned(), value?)));
+        let fitness = Fitness {
+            model: Fitness::from_table(&Table::from_iter(given)).or_bad_input()?.model,
+            folds: self.folds,
+            alpha: self.alpha,
+            scaling: self.scaling,
+            error: self.error,
+        };
+        fitness.check().or_bad_input()?;
+        Ok(fitness)
+    }
+}
+
 pub fn run(args: Args, context: &Context) -> Result {
-    let Args {
-        k,
-        folds,
-        alpha,
-        scaling,
-        error,
-        seed,
-        ..
-    } = args;
-    let fitness = Fitness {
-        model: ModelSpec::Knn { k },
-        folds,
-        alpha,
-        scaling,
-        error,
-    };
-    fitness.check().or_bad_input()?;
+    let (fitness, seed) = (args.fitness()?, args.seed);
     let pool = thread_pool(args.threads.count(&context.node)?)?;
     let dataset = read_dataset(&args.data, &args.reading.into())?.dataset;
     let samples = dataset.samples();

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,7 +22,7 @@ class Fitness(_core.Fitness):
     Call it with a mask, or with a position in which a value above 0.5 selects a feature, and it returns a float. Call
     it with a 2-D batch of them, and it returns an array. The empty subset scores 1.
 
-    The error is that of k nearest neighbours in cross-validation on all rows, so it is optimistic for a subset that
+    The error is that of the model in cross-validation on all rows, so it is optimistic for a subset that
     was chosen by it. A call releases the GIL. The object has its own copy of the data, and can be pickled.
 
     Parameters
@@ -30,17 +31,19 @@ class Fitness(_core.Fitness):
         A row for each sample. It may hold categories and missing values.
     y : array
         Each row's class.
-    k : int
-        The number of neighbours.
-    folds : int or array
-        The number of stratified folds, or each row's fold.
+    k : int, optional
+        The number of neighbours, 5 by default.
+    folds : int, "loo" or array
+        The number of stratified folds, "loo" to leave one row or group out at a time, or each row's fold.
     alpha : float
         The weight of the error, against the subset's size.
+    model : str or dict
+        "knn", "naive-bayes", "lda" or "kernel-ridge", or a dict such as `{"name": "lda", "shrinkage": 0.1}`.
     groups : array, optional
         Each row's group, such as its patient. A group stays within one fold.
     seed : int
         Picks the folds. They are those of `swarmsift score` with this seed.
-    scaling, error : str, optional
+    distance, votes, scaling, error : str, optional
         As in a study's `[fitness]` table.
     threads : int, optional
         The most threads for a long batch. The default is one for each core.
@@ -52,10 +55,13 @@ class Fitness(_core.Fitness):
         cls,
         X: Any,
         y: ArrayLike,
-        k: int = 5,
-        folds: int | ArrayLike = 5,
+        k: int | None = None,
+        folds: int | str | ArrayLike = 5,
         alpha: float = 0.99,
         *,
+        model: str | Mapping[str, Any] = "knn",
+        distance: str | None = None,
+        votes: str | None = None,
         groups: ArrayLike | None = None,
         seed: int = 0,
         scaling: str | None = None,
@@ -64,7 +70,8 @@ class Fitness(_core.Fitness):
     ) -> Self:
         if y is None:
             raise TypeError("y must have each row's class, and is None")
-        settings: dict[str, Any] = {"k": k, "alpha": alpha, "scaling": scaling, "error": error}
+        settings: dict[str, Any] = {"model": model, "k": k, "distance": distance, "votes": votes}
+        settings |= {"alpha": alpha, "scaling": scaling, "error": error}
         row_folds = None
         if np.ndim(folds) == 0:
             settings["folds"] = folds

@@ -65,10 +65,11 @@ impl FittedModel {
             }));
         }
         let parameters = match *spec {
-            ModelSpec::Knn { k } => Parameters::Knn(Knn::fit(&train, (k, scaling))),
+            ModelSpec::Knn { k, .. } => Parameters::Knn(Knn::fit(&train, (k, scaling))),
             ModelSpec::Additive => Parameters::Additive(Additive::fit(&train, ())),
             ModelSpec::KernelRidge { ridge } => Parameters::KernelRidge(KernelRidge::fit(&train, ridge)),
             ModelSpec::Lda { shrinkage } => Parameters::Lda(Lda::fit(&train, shrinkage)),
+            ModelSpec::NaiveBayes | ModelSpec::Python(_) => unreachable!("planning refuses these models"),
         };
         Self {
             classes: *classes,

@@ -19,7 +19,7 @@
 //!
 //! let targets = Targets::of_classes(vec![0, 0, 1, 1], 2);
 //! let train = Samples::new(array![[1.0], [2.0], [8.0], [9.0]], vec![false], targets)?;
-//! let model = FittedModel::fit(&ModelSpec::Knn { k: 1 }, Scaling::MinMax, &train);
+//! let model = FittedModel::fit(&ModelSpec::knn(1), Scaling::MinMax, &train);
 //! assert_eq!(model.classify(array![[7.0], [0.0]].view()), [1, 0]);
 //! # Ok::<(), swarmsift_data::DataError>(())
 //! ```
@@ -107,7 +107,7 @@ pub trait Predict {
 /// The model that `spec` names, as a fitness on `rows`.
 pub fn scorer(spec: &ModelSpec, rows: ScoringRows) -> Box<dyn SubsetScorer> {
     match *spec {
-        ModelSpec::Knn { k } => Box::new(knn::KnnScorer::new(k, rows)),
+        ModelSpec::Knn { k, .. } => Box::new(knn::KnnScorer::new(k, rows)),
         _ => Box::new(refit::RefitScorer::new(spec.clone(), rows)),
     }
 }

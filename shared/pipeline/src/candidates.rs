@@ -46,6 +46,7 @@ impl Candidate {
             ModelSpec::Additive => ModelChoice::Additive,
             ModelSpec::KernelRidge { .. } => ModelChoice::KernelRidge,
             ModelSpec::Lda { .. } => ModelChoice::Linear,
+            ModelSpec::NaiveBayes | ModelSpec::Python(_) => unreachable!("no candidate has this model"),
         }
     }
 }

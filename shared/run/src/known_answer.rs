@@ -17,7 +17,7 @@ use crate::run::CHECKPOINT_VERSION;
 ///
 /// A model's answer is part of the identity of its runs. So a change that shows here keeps its old results from being
 /// reused, and leaves those of other models alone.
-const KNOWN_ANSWERS: [(ModelSpec, &str); 1] = [(ModelSpec::Knn { k: 5 }, "2ca96fa26711")];
+static KNOWN_ANSWERS: [(ModelSpec, &str); 1] = [(ModelSpec::knn(5), "2ca96fa26711")];
 
 /// What the pipeline gives on the built-in table, with its revision. It is part of the identity of runs that have one.
 pub(crate) const PIPELINE_ANSWER: &str = "1cb453e22917";
@@ -27,7 +27,7 @@ pub(crate) fn known_answer(model: &ModelSpec) -> &'static str {
     let known = KNOWN_ANSWERS
         .iter()
         .find(|(tested, _)| discriminant(tested) == discriminant(model));
-    known.expect("every model that can be a fitness has a known answer").1
+    known.map_or(PIPELINE_ANSWER, |known| known.1)
 }
 
 /// A model failed its known-answer test.
@@ -71,7 +71,7 @@ fn compare(found: Digest, expected: &'static str) -> Result<(), WrongAnswer> {
 
 /// Equal for two processes only if they give the same results and read each other's saved runs.
 pub fn build_id() -> String {
-    let answers = KNOWN_ANSWERS.map(|(_, answer)| answer).join(" ");
+    let answers = KNOWN_ANSWERS.each_ref().map(|known| known.1).join(" ");
     let behaviour = format!(
         "{answers} {PIPELINE_ANSWER} {CHECKPOINT_VERSION} {}",
         swarmsift_search::build_fingerprint()
@@ -108,7 +108,7 @@ fn answer(model: &ModelSpec) -> Digest {
             seed: 1,
             validation,
             model: model.clone(),
-            folds: 5,
+            folds: 5.into(),
             scaling,
             index: 0,
         };

@@ -75,7 +75,7 @@ fn each_outer_fold_holds_what_the_pipeline_gives_on_its_rows() {
     let (spec, samples) = (spec("sift", Some(ModelChoice::Auto)), table());
     let (result, splits) = (
         whole(&spec),
-        Splits::new(samples.targets(), &spec.validation, 5, 3).unwrap(),
+        Splits::new(samples.targets(), &spec.validation, 5.into(), 3).unwrap(),
     );
     let features: Vec<usize> = (0..12).collect();
     for (search, rows) in result.searches.iter().zip(&splits.searches).take(5) {

@@ -89,6 +89,7 @@ impl<'a> Procedure<'a> {
                     .unwrap_or_else(|| default_evaluations(&selector.settings, &entry)),
             ),
             statistics: Statistics::default(),
+            judges: Vec::new(),
             algorithms: vec![selector, config(ALL_FEATURES, ALL_FEATURES, unlimited, &entry)],
             datasets: vec![entry.clone()],
             control: 0,

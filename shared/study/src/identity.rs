@@ -7,9 +7,12 @@
 use std::fmt::{Display, Write};
 
 use swarmsift_data::{Digest, Scaling};
-use swarmsift_types::{Budget, Command, Decision, Islands, ModelSpec, PipelineSpec, Prefilter, Settings, Value};
+use swarmsift_types::{
+    Budget, Command, Decision, Distance, Islands, ModelSpec, PipelineSpec, Prefilter, PythonModel, Settings, Value,
+    Votes,
+};
 
-use crate::{ErrorMeasure, Fitness, Protocol, RunSpec, Validation};
+use crate::{ErrorMeasure, Fitness, FoldCount, Protocol, RunSpec, Validation};
 
 /// Raise it when results change in a way that no fingerprint shows. Every stored run is then computed again.
 const VERSION: u32 = 1;
@@ -26,6 +29,15 @@ pub struct Fingerprints<'a> {
 /// The identity that runs share if they differ from `spec` only in their seed. Its settings hold no defaults.
 pub fn cell(spec: &RunSpec, code: Fingerprints) -> Digest {
     Digest::of(encode(spec, code).as_bytes())
+}
+
+/// What a judge's scores are stored under, beside each run. `fingerprint` is that of the model's code.
+pub fn judge(model: &ModelSpec, fingerprint: &str) -> Digest {
+    let mut lines = Lines::default();
+    lines.add("identity", VERSION);
+    lines.add("code.judge", fingerprint);
+    lines.model("judge", model);
+    Digest::of(lines.0.as_bytes())
 }
 
 // Every struct is destructured in full, so that a new field does not compile until it is encoded.
@@ -101,16 +113,32 @@ impl Lines {
             error,
         }: &Fitness,
     ) {
-        match *model {
-            ModelSpec::Knn { k } => self.add_unless("fitness.k", k, 5),
-            ModelSpec::Additive => self.add("fitness.model", "additive"),
-            ModelSpec::KernelRidge { ridge } => self.add("fitness.model", format_args!("kernel-ridge {}", bits(ridge))),
-            ModelSpec::Lda { shrinkage } => self.add("fitness.model", format_args!("lda {}", bits(shrinkage))),
-        }
-        self.add_unless("fitness.folds", *folds, 5);
+        self.model("fitness", model);
+        self.add_unless("fitness.folds", *folds, FoldCount::Count(5));
         self.add_unless("fitness.alpha", bits(*alpha), bits(0.99));
         self.add_unless("fitness.scaling", *scaling, Scaling::MinMax);
         self.add_unless("fitness.error", *error, ErrorMeasure::Plain);
+    }
+
+    fn model(&mut self, table: &str, model: &ModelSpec) {
+        let key = |key: &str| format!("{table}.{key}");
+        match *model {
+            ModelSpec::Knn { k, distance, votes } => {
+                self.add_unless(&key("k"), k, 5);
+                self.add_unless(&key("distance"), distance, Distance::Euclidean);
+                self.add_unless(&key("votes"), votes, Votes::Plain);
+            }
+            ModelSpec::Additive | ModelSpec::NaiveBayes => self.add(&key("model"), model.name()),
+            ModelSpec::KernelRidge { ridge } => self.add(&key("model"), format_args!("kernel-ridge {}", bits(ridge))),
+            ModelSpec::Lda { shrinkage } => self.add(&key("model"), format_args!("lda {}", bits(shrinkage))),
+            ModelSpec::Python(ref python) => {
+                let PythonModel { code, parameters } = &**python;
+                self.add(&key("python"), text(&code.identity));
+                for (name, value) in parameters {
+                    self.add(&key("parameter"), format_args!("{} {}", text(name), nested(value)));
+                }
+            }
+        }
     }
 
     fn pipeline(
@@ -192,6 +220,25 @@ fn bits(number: f64) -> String {
     format!("{:#018x}", number.to_bits())
 }
 
+/// A value that may hold lists and tables. A table's entries are in the order of their keys.
+fn nested(value: &serde_json::Value) -> String {
+    match value {
+        serde_json::Value::Number(number) if number.is_f64() => number.as_f64().map(bits).unwrap_or_default(),
+        serde_json::Value::String(words) => text(words),
+        serde_json::Value::Array(list) => format!("[{}]", Vec::from_iter(list.iter().map(nested)).join(" ")),
+        serde_json::Value::Object(table) => {
+            let mut entries = Vec::from_iter(
+                table
+                    .iter()
+                    .map(|(key, value)| format!("{} {}", text(key), nested(value))),
+            );
+            entries.sort();
+            format!("{{{}}}", entries.join(" "))
+        }
+        plain => plain.to_string(),
+    }
+}
+
 /// Text after its length, so that it cannot pass for a further line.
 fn text(text: &str) -> String {
     format!("{}:{text}", text.len())
@@ -222,6 +269,10 @@ mod tests {
         }
     }
 
+    fn knn(distance: Distance, votes: Votes) -> ModelSpec {
+        ModelSpec::Knn { k: 5, distance, votes }
+    }
+
     #[test]
     fn defaults_have_no_line() {
         let zeros = "0".repeat(64);
@@ -233,7 +284,7 @@ mod tests {
 
     #[test]
     fn every_setting_gives_an_identity_of_its_own() {
-        let changes: [fn(&mut RunSpec); 26] = [
+        let changes: [fn(&mut RunSpec); 31] = [
             |_| {},
             |spec| spec.pipeline = Some(PipelineSpec::default()),
             |spec| spec.pipeline.get_or_insert_default().model = swarmsift_types::ModelChoice::Knn,
@@ -247,8 +298,13 @@ mod tests {
             |spec| spec.validation.test_share = 0.25,
             |spec| spec.validation.outer_folds = 3,
             |spec| spec.validation.shuffle_labels = true,
-            |spec| spec.fitness.model = ModelSpec::Knn { k: 3 },
-            |spec| spec.fitness.folds = 3,
+            |spec| spec.fitness.model = ModelSpec::knn(3),
+            |spec| spec.fitness.model = knn(Distance::Manhattan, Votes::Plain),
+            |spec| spec.fitness.model = knn(Distance::Euclidean, Votes::Balanced),
+            |spec| spec.fitness.model = ModelSpec::NaiveBayes,
+            |spec| spec.fitness.model = ModelSpec::Lda { shrinkage: 0.3 },
+            |spec| spec.fitness.folds = FoldCount::LeaveOneOut,
+            |spec| spec.fitness.folds = FoldCount::Count(3),
             |spec| spec.fitness.alpha = 0.5,
             |spec| spec.fitness.scaling = Scaling::None,
             |spec| spec.fitness.error = ErrorMeasure::Balanced,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use swarmsift_data::{Digest, Mask, Scaling};
 use swarmsift_types::{Budget, Losses, ModelSpec, PipelineSpec, Settings};
 
-use crate::{EncodedRun, Fitness, Validation};
+use crate::{EncodedRun, Fitness, FoldCount, Validation};
 
 /// All that a run's result depends on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ pub struct SplitSpec {
     pub seed: u64,
     pub validation: Validation,
     pub model: ModelSpec,
-    pub folds: usize,
+    pub folds: FoldCount,
     pub scaling: Scaling,
     /// Which of the run's searches this is.
     pub index: usize,

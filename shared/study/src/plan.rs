@@ -3,19 +3,24 @@
 use std::collections::HashSet;
 use std::fmt;
 use std::hash::Hash;
+use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
 use swarmsift_data::{Digest, Targets};
 use swarmsift_types::{Budget, Settings};
 
 use crate::identity::{self, Fingerprints};
+use crate::settings::check_model;
 use crate::{
-    AlgorithmConfig, AlgorithmDescription, Capabilities, DatasetEntry, Registry, RunId, RunKey, RunSpec, Splits,
+    AlgorithmConfig, AlgorithmDescription, Capabilities, DatasetEntry, Judge, Registry, RunId, RunKey, RunSpec, Splits,
     Statistics, StudyId, Validation,
 };
 
 /// The most runs that one study may have.
 pub const MAX_RUNS: usize = 2_000_000;
+
+/// The most judges that one study may have.
+pub const MAX_JUDGES: usize = 32;
 
 /// Why a design cannot be run.
 #[derive(Debug, thiserror::Error)]
@@ -34,20 +39,16 @@ pub struct Design {
     pub algorithms: Vec<AlgorithmConfig>,
     /// The position in `algorithms` of the one that the others are tested against.
     pub control: usize,
+    /// The models that score every run's subsets, beside the fitness's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub judges: Vec<Judge>,
 }
 
 /// A checked [`Design`], with the identities of its runs. It is stored as JSON, so a new field needs a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
-    pub name: String,
-    pub seeds: Vec<u64>,
-    pub validation: Validation,
-    pub budget: Budget,
-    pub statistics: Statistics,
-    pub datasets: Vec<DatasetEntry>,
-    pub algorithms: Vec<AlgorithmConfig>,
-    /// The position in `algorithms` of the one that the others are tested against.
-    pub control: usize,
+    #[serde(flatten)]
+    design: Design,
     /// The version of swarmsift that made the plan.
     version: String,
     /// By dataset, then algorithm. They are stored so that a later build, whose own would differ, still finds the runs.
@@ -55,38 +56,41 @@ pub struct Plan {
     /// On a coordinator, the user whose study it is. See [`Plan::with_user`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     user: Option<String>,
+    /// The identity of each judge, stored for the same reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    judge_ids: Vec<Digest>,
+}
+
+impl Deref for Plan {
+    type Target = Design;
+
+    fn deref(&self) -> &Design {
+        &self.design
+    }
+}
+
+impl DerefMut for Plan {
+    fn deref_mut(&mut self) -> &mut Design {
+        &mut self.design
+    }
 }
 
 impl Plan {
     /// Checks `design`, fills in its algorithms' defaults and provenance, and gives each cell its identity.
-    pub fn new(design: Design, registry: &dyn Registry) -> Result<Self, PlanError> {
+    pub fn new(mut design: Design, registry: &dyn Registry) -> Result<Self, PlanError> {
         design.check()?;
-        let Design {
-            name,
-            seeds,
-            validation,
-            budget,
-            statistics,
-            datasets,
-            algorithms,
-            control,
-        } = design;
+        let algorithms = std::mem::take(&mut design.algorithms);
+        let judge_id = |judge: &Judge| identity::judge(&judge.model, registry.model_fingerprint(&judge.model));
         let mut plan = Self {
-            cells: vec![Vec::new(); datasets.len()],
-            algorithms: Vec::new(),
             user: None,
+            cells: vec![Vec::new(); design.datasets.len()],
+            judge_ids: design.judges.iter().map(judge_id).collect(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
-            name,
-            seeds,
-            validation,
-            budget,
-            statistics,
-            datasets,
-            control,
+            design,
         };
         for config in algorithms {
             let description = registry
-                .describe(&config.settings, budget)
+                .describe(&config.settings, plan.budget)
                 .map_err(|error| about(&config.label, error))?;
             for dataset in 0..plan.datasets.len() {
                 let cell = plan.identify(dataset, &config, &description, registry);
@@ -130,32 +134,19 @@ impl Plan {
 
     /// What the plan was made from.
     pub fn design(&self) -> Design {
-        let Self {
-            name,
-            seeds,
-            validation,
-            budget,
-            statistics,
-            datasets,
-            algorithms,
-            control,
-            ..
-        } = self.clone();
-        Design {
-            name,
-            seeds,
-            validation,
-            budget,
-            statistics,
-            datasets,
-            algorithms,
-            control,
-        }
+        self.design.clone()
     }
 
     /// Whether this build would give the runs the same results, and so may add to them.
     pub fn is_current(&self, registry: &dyn Registry) -> bool {
-        Self::new(self.design(), registry).is_ok_and(|rebuilt| rebuilt.with_user(self.user()).cells == self.cells)
+        Self::new(self.design(), registry).is_ok_and(|rebuilt| {
+            rebuilt.judge_ids == self.judge_ids && rebuilt.with_user(self.user()).cells == self.cells
+        })
+    }
+
+    /// What the scores of the judge at this position are stored under, beside each run's key.
+    pub fn judge_id(&self, judge: usize) -> Digest {
+        self.judge_ids[judge]
     }
 
     /// Whether the run starts a command whose files have changed since the plan was made.
@@ -311,6 +302,13 @@ impl Design {
         self.validation.check().map_err(|error| about(&self.name, error))?;
         for config in &self.algorithms {
             config.fitness.check().map_err(|error| about(&config.label, error))?;
+        }
+        require(self.judges.len() <= MAX_JUDGES, || {
+            format!("a study may have at most {MAX_JUDGES} judges")
+        })?;
+        distinct("judge", self.judges.iter().map(|judge| &judge.label))?;
+        for judge in &self.judges {
+            check_model(&judge.model).map_err(|error| about(&judge.label, error))?;
         }
         for dataset in &self.datasets {
             let (name, kept) = (&dataset.name, dataset.keep.len());

@@ -7,6 +7,8 @@ use swarmsift_stats::Confusion;
 pub use swarmsift_stats::Test;
 use swarmsift_types::{ModelSpec, Score};
 
+use crate::FoldCount;
+
 /// A setting that is not allowed, named by its key in the study file.
 #[derive(Debug, thiserror::Error)]
 #[error("`{key}` must be {allowed}")]
@@ -20,6 +22,19 @@ fn require(holds: bool, key: &'static str, allowed: &'static str) -> Result<(), 
         Ok(())
     } else {
         Err(RangeError { key, allowed })
+    }
+}
+
+/// Checks that a model can be a fitness or a judge, and that its hyperparameters are in their ranges.
+pub(crate) fn check_model(model: &ModelSpec) -> Result<(), RangeError> {
+    let penalty = |value, key| require((1e-6..=1e6).contains(&value), key, "from 1e-6 to 1e6, such as 0.3");
+    match *model {
+        ModelSpec::Knn { k, .. } => require(k > 0, "k", "at least 1, such as 5"),
+        ModelSpec::Lda { shrinkage } => penalty(shrinkage, "shrinkage"),
+        ModelSpec::KernelRidge { ridge } => penalty(ridge, "ridge"),
+        ModelSpec::Additive | ModelSpec::NaiveBayes | ModelSpec::Python(_) => {
+            require(false, "model", "`knn`, `lda` or `kernel-ridge`")
+        }
     }
 }
 
@@ -129,7 +144,7 @@ pub struct Fitness {
     /// The model whose error is taken.
     pub model: ModelSpec,
     /// The number of folds of the search's cross-validation.
-    pub folds: usize,
+    pub folds: FoldCount,
     /// The weight of the error, against the subset's size.
     pub alpha: f64,
     /// How features are scaled for the model.
@@ -142,7 +157,7 @@ impl Default for Fitness {
     fn default() -> Self {
         Self {
             model: ModelSpec::default(),
-            folds: 5,
+            folds: FoldCount::Count(5),
             alpha: 0.99,
             scaling: Scaling::default(),
             error: ErrorMeasure::default(),
@@ -153,9 +168,8 @@ impl Default for Fitness {
 impl Fitness {
     /// Checks that each setting is in its range.
     pub fn check(&self) -> Result<(), RangeError> {
-        require(matches!(self.model, ModelSpec::Knn { .. }), "model", "`knn`")?;
-        require(self.model != ModelSpec::Knn { k: 0 }, "k", "at least 1, such as 5")?;
-        require(self.folds >= 2, "folds", "at least 2, such as 5")?;
+        check_model(&self.model)?;
+        require(self.folds.at_most() >= 2, "folds", "at least 2, such as 5")?;
         require((0.0..=1.0).contains(&self.alpha), "alpha", "from 0 to 1, such as 0.99")
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use swarmsift_data::Targets;
 use swarmsift_data::split::{self, Split, SplitError};
 
-use crate::{Protocol, Validation};
+use crate::{FoldCount, Protocol, Validation};
 
 /// The rows of one search.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ impl fmt::Display for RowRole {
 
 impl Splits {
     /// `folds` is the number of folds of each search's own cross-validation.
-    pub fn new(targets: &Targets, validation: &Validation, folds: usize, seed: u64) -> Result<Self, SplitError> {
+    pub fn new(targets: &Targets, validation: &Validation, folds: FoldCount, seed: u64) -> Result<Self, SplitError> {
         let targets = if validation.shuffle_labels {
             split::shuffle_labels(targets, seed)
         } else {
@@ -76,7 +76,15 @@ impl Splits {
                 ..targets.clone()
             });
             let folds = cross_validates
-                .then(|| split::folds(ungrouped.as_ref().unwrap_or(&targets), &train, folds, seed, round))
+                .then(|| {
+                    split::folds(
+                        ungrouped.as_ref().unwrap_or(&targets),
+                        &train,
+                        folds.at_most(),
+                        seed,
+                        round,
+                    )
+                })
                 .transpose()?;
             Ok(SearchRows { train, test, folds })
         };

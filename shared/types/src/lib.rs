@@ -6,6 +6,7 @@
 mod bound;
 mod finding;
 mod model;
+mod model_spec;
 mod pipeline;
 mod provenance;
 mod settings;
@@ -14,7 +15,8 @@ mod value;
 
 pub use bound::{BatchBounds, Bound, LossBound};
 pub use finding::{Finding, FindingKind};
-pub use model::{Losses, ModelSpec, Predictions};
+pub use model::{Losses, Predictions};
+pub use model_spec::{Distance, ModelSpec, PythonModel, Votes};
 pub use pipeline::{Decision, ModelChoice, PipelineSpec};
 pub use provenance::{Basis, Provenance};
 pub use settings::{ARCHIPELAGO, Budget, Command, Islands, Prefilter, PythonCode, Settings};

@@ -1,54 +1,6 @@
-//! Names a model, and holds what models give back.
-
-use std::fmt;
+//! What models give back.
 
 use serde::{Deserialize, Serialize};
-
-/// A model and its hyperparameters.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "name", rename_all = "kebab-case")]
-pub enum ModelSpec {
-    /// k nearest neighbours, by Euclidean distance.
-    Knn {
-        /// The number of neighbours that vote.
-        k: usize,
-    },
-    /// Additive logistic regression on bounded terms.
-    Additive,
-    /// Kernel ridge regression on class indicators.
-    KernelRidge {
-        /// The penalty on the diagonal of the kernel matrix. It is positive.
-        ridge: f64,
-    },
-    /// Linear discriminant analysis.
-    Lda {
-        /// What is added to the diagonal of the covariance of standardised features. It is positive.
-        shrinkage: f64,
-    },
-}
-
-impl ModelSpec {
-    /// The number of neighbours where none is given.
-    pub const DEFAULT_K: usize = 5;
-}
-
-/// The model as a study file sets it.
-impl fmt::Display for ModelSpec {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Knn { k } => write!(f, "k = {k}"),
-            Self::Additive => f.write_str("model = additive"),
-            Self::KernelRidge { ridge } => write!(f, "model = kernel-ridge, ridge = {ridge}"),
-            Self::Lda { shrinkage } => write!(f, "model = lda, shrinkage = {shrinkage}"),
-        }
-    }
-}
-
-impl Default for ModelSpec {
-    fn default() -> Self {
-        Self::Knn { k: Self::DEFAULT_K }
-    }
-}
 
 /// The loss of each mask of a batch, summed over the rows of each stratum.
 ///

@@ -56,7 +56,7 @@ pub struct Command {
     pub folder: PathBuf,
 }
 
-/// Names an optimizer in Python. It holds no code: a process can run it only if it has code with this identity.
+/// Names an optimizer or a model in Python. It holds no code: a process can run it only if it has code with this identity.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PythonCode {
     /// What the study calls it, such as `wolves.py:optimize`. It is only shown, and never imported.

@@ -115,7 +115,7 @@ fn nearest_neighbours_decide_by_their_plain_vote() {
         let rows: Vec<usize> = (0..table.targets.rows()).collect();
         table.samples().select(&rows, fitted.features())
     };
-    let plain = swarmsift_models::FittedModel::fit(&ModelSpec::Knn { k: 5 }, Scaling::MinMax, &selected(&train));
+    let plain = swarmsift_models::FittedModel::fit(&ModelSpec::knn(5), Scaling::MinMax, &selected(&train));
     assert_eq!(plain.classify(selected(&test).values()), test.predict(&fitted).0);
 }
 

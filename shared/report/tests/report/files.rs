@@ -32,7 +32,7 @@ fn runs_are_listed_in_plan_order_without_times() {
 #[test]
 fn splits_cover_other_fold_counts_and_shuffled_labels() {
     let mut design = design(&["x"], &["a", "b"], 2);
-    design.algorithms[1].fitness.folds = 2;
+    design.algorithms[1].fitness.folds = 2.into();
     design.validation.shuffle_labels = true;
     let study = TestStudy::new(design, |_| None);
     study.report();

@@ -44,6 +44,7 @@ pub fn design(datasets: &[&str], algorithms: &[&str], seeds: u64) -> Design {
         validation: Validation::default(),
         budget: Budget::Iterations(2),
         statistics: Statistics::default(),
+        judges: Vec::new(),
         datasets: datasets
             .iter()
             .enumerate()

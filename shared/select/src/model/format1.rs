@@ -44,7 +44,7 @@ impl Format1 {
     }
 
     pub fn classify(&self, rows: ArrayView2<f64>) -> Result<Predictions, SelectError> {
-        let model = swarmsift_models::FittedModel::fit(&ModelSpec::Knn { k: self.k }, self.scaling, &self.samples()?);
+        let model = swarmsift_models::FittedModel::fit(&ModelSpec::knn(self.k), self.scaling, &self.samples()?);
         // The votes were never calibrated.
         Ok(Predictions::Classes {
             labels: model.classify(rows),

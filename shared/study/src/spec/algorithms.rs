@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use swarmsift_types::{ARCHIPELAGO, Command, Islands, Prefilter, PythonCode, Settings, Value};
 
 use super::decode::{allow_only, from_table};
-use super::{KeyError, SpecOrigin, SpecValue, Table};
+use super::{KeyError, Mistake, SpecOrigin, SpecValue, Table};
 use crate::Registry;
 
 /// The keys of an algorithm's table that are not its parameters.
@@ -99,10 +99,10 @@ impl AlgorithmSpec {
         if self.command.is_none() && self.python.is_none() {
             let known = match name {
                 ARCHIPELAGO => Vec::new(),
-                name => resolver
-                    .registry
-                    .parameter_names(name)
-                    .map_err(|unknown| KeyError::new("name", unknown))?,
+                name => resolver.registry.parameter_names(name).map_err(|unknown| KeyError {
+                    mistake: Mistake::UnknownAlgorithm,
+                    ..KeyError::new("name", unknown)
+                })?,
             };
             allow_only(&parameters, &known, &KEYS)?;
         }

@@ -32,7 +32,10 @@ pub fn from_table<T: DeserializeOwned>(table: &Table, other_keys: &[&str]) -> Re
             Kind::Other(message) if key.is_empty() => message,
             Kind::Other(message) => format!("`{key}`: {message}"),
         };
-        KeyError { path, message }
+        KeyError {
+            path,
+            ..KeyError::new("", message)
+        }
     })
 }
 
@@ -41,10 +44,7 @@ pub fn allow_only(table: &Table, known: &[&str], other_keys: &[&str]) -> Result<
     match table.keys().find(|key| !known.contains(&key.as_str())) {
         Some(key) => {
             let message = unknown_key(key, known.iter().chain(other_keys).copied());
-            Err(KeyError {
-                path: vec![key.clone()],
-                message,
-            })
+            Err(KeyError::new("", message).within(key))
         }
         None => Ok(()),
     }

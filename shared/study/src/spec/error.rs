@@ -5,6 +5,14 @@ use std::path::PathBuf;
 
 use crate::RangeError;
 
+/// The kinds of mistake that an interface tells apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mistake {
+    UnknownAlgorithm,
+    Other,
+}
+
 /// Something wrong with the value at a key.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -12,6 +20,7 @@ pub struct KeyError {
     /// The keys and list positions that lead to the value. It is empty for the table at hand as a whole.
     pub path: Vec<String>,
     pub message: String,
+    pub mistake: Mistake,
 }
 
 impl KeyError {
@@ -20,6 +29,7 @@ impl KeyError {
         Self {
             path: key.split_terminator('.').map(str::to_owned).collect(),
             message: message.to_string(),
+            mistake: Mistake::Other,
         }
     }
 
@@ -48,22 +58,25 @@ pub struct SpecError {
     pub key: String,
     /// What is wrong.
     pub message: String,
+    /// The kind of mistake.
+    pub mistake: Mistake,
 }
 
 impl SpecError {
     /// Whether the study names an algorithm that does not exist.
     pub fn is_unknown_algorithm(&self) -> bool {
-        self.message.starts_with("unknown algorithm")
+        self.mistake == Mistake::UnknownAlgorithm
     }
 }
 
 impl From<KeyError> for SpecError {
-    fn from(KeyError { path, message }: KeyError) -> Self {
+    fn from(KeyError { path, message, mistake }: KeyError) -> Self {
         Self {
             file: None,
             line: None,
             key: path.join("."),
             message,
+            mistake,
         }
     }
 }
@@ -75,6 +88,7 @@ impl fmt::Display for SpecError {
             line,
             key,
             message,
+            ..
         } = self;
         match (file.as_ref().map(|file| file.display()), line) {
             (Some(file), Some((number, text))) => write!(f, "{file}, line {number}: {message}\n{number:>5} | {text}"),

@@ -7,6 +7,8 @@ mod algorithms;
 mod datasets;
 mod decode;
 mod error;
+mod fitness;
+mod models;
 mod planning;
 mod seeds;
 mod sweep;
@@ -18,7 +20,8 @@ use std::sync::Arc;
 pub use algorithms::{AlgorithmSpec, PythonSource};
 pub use datasets::{DataSource, DatasetSpec, ReadDataset};
 pub use decode::from_table;
-pub use error::{KeyError, SpecError};
+pub use error::{KeyError, Mistake, SpecError};
+pub use models::MODELS;
 pub use seeds::Seeds;
 use serde::{Deserialize, Serialize};
 /// Settings by their keys, in the order given.
@@ -49,8 +52,10 @@ pub struct StudySpec {
     pub shuffle_labels: bool,
     /// How long each search may go on.
     pub budget: BudgetSpec,
-    /// `k`, `folds`, `alpha`, `scaling` and `error`. A list sweeps.
+    /// `model` and its hyperparameters, `folds`, `alpha`, `scaling` and `error`. A list sweeps.
     pub fitness: Table,
+    /// Models that score the chosen subsets, each given as the fitness's `model` is. They repeat no search.
+    pub judges: Vec<SpecValue>,
     /// How the algorithms are compared.
     pub statistics: Statistics,
     /// The data; at least one table.

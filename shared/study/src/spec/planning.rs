@@ -3,55 +3,18 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use serde::Deserialize;
-use swarmsift_data::{Samples, Scaling};
+use swarmsift_data::Samples;
 use swarmsift_text::did_you_mean;
-use swarmsift_types::{Budget, ModelSpec};
+use swarmsift_types::Budget;
 
 use super::algorithms::Resolver;
 use super::sweep::{MAX_SETTINGS, grid};
-use super::{BudgetSpec, DataSource, KeyError, PythonSource, SpecError, StudySpec, decode};
+use super::{BudgetSpec, DataSource, KeyError, PythonSource, SpecError, StudySpec};
 use crate::{
-    AlgorithmConfig, DatasetEntry, Design, ErrorMeasure, Fitness, Plan, Protocol, Registry, Splits, SweptValue,
-    Validation, find_by_label,
+    AlgorithmConfig, DatasetEntry, Design, Plan, Protocol, Registry, Splits, SweptValue, Validation, find_by_label,
 };
 
 const DEFAULT_ITERATIONS: u64 = 100;
-
-/// The `[fitness]` table at one point of its sweep.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct FitnessTable {
-    k: Option<usize>,
-    folds: Option<usize>,
-    alpha: Option<f64>,
-    #[serde(default)]
-    scaling: Scaling,
-    #[serde(default)]
-    error: ErrorMeasure,
-}
-
-impl FitnessTable {
-    fn resolve(self) -> Result<Fitness, KeyError> {
-        let default = Fitness::default();
-        let fitness = Fitness {
-            model: self.k.map_or(default.model, |k| ModelSpec::Knn { k }),
-            folds: self.folds.unwrap_or(default.folds),
-            alpha: self.alpha.unwrap_or(default.alpha),
-            scaling: self.scaling,
-            error: self.error,
-        };
-        fitness.check()?;
-        Ok(fitness)
-    }
-}
-
-impl Fitness {
-    /// Takes a table with the keys of a study's `[fitness]`, each with one value.
-    pub fn from_table(table: &super::Table) -> Result<Self, KeyError> {
-        super::from_table::<FitnessTable>(table, &[])?.resolve()
-    }
-}
 
 impl BudgetSpec {
     fn resolve(self) -> Result<Budget, KeyError> {
@@ -107,6 +70,7 @@ impl StudySpec {
         let budget = self.budget.resolve()?;
         let algorithms = self.algorithm_configs(budget, registry, python)?;
         let control = self.control_position(&algorithms)?;
+        let judges = self.resolve_judges(python)?;
         // Data is read last, because that is the only slow part.
         let (datasets, data) = self.read_datasets(&validation, seeds[0], source)?.into_iter().unzip();
         let file_stem = || Some(self.origin.path()?.file_stem()?.to_string_lossy().into_owned());
@@ -124,6 +88,7 @@ impl StudySpec {
             datasets,
             algorithms,
             control,
+            judges,
         };
         let plan = Plan::new(design, registry).map_err(|error| KeyError::new("", error))?;
         Ok((plan, data))
@@ -153,24 +118,13 @@ impl StudySpec {
         Ok(validation)
     }
 
-    /// Each point of the fitness's sweep, with its swept values.
-    fn fitnesses(&self) -> Result<Vec<(Fitness, Vec<SweptValue>)>, KeyError> {
-        let mut fitnesses = Vec::new();
-        for point in grid(&self.fitness)? {
-            let fitness = decode::from_table(&point.table, &[]).and_then(FitnessTable::resolve);
-            let swept = point.swept_values(&["fitness".to_owned()], &self.origin, true);
-            fitnesses.push((fitness.map_err(|error| point.locate(error))?, swept));
-        }
-        Ok(fitnesses)
-    }
-
     fn algorithm_configs(
         &self,
         budget: Budget,
         registry: &dyn Registry,
         python: &mut dyn PythonSource,
     ) -> Result<Vec<AlgorithmConfig>, KeyError> {
-        let fitnesses = self.fitnesses().map_err(|error| error.within("fitness"))?;
+        let fitnesses = self.fitnesses(python).map_err(|error| error.within("fitness"))?;
         let mut resolver = Resolver {
             origin: &self.origin,
             registry,
@@ -273,7 +227,7 @@ impl StudySpec {
                 .read(&name, located)
                 .map_err(|message| at(position, spec.error(message)))?;
             // Whether rows can be split at all does not depend on the seed or the number of inner folds.
-            if let Err(error) = Splits::new(read.dataset.samples().targets(), validation, 2, seed) {
+            if let Err(error) = Splits::new(read.dataset.samples().targets(), validation, 2.into(), seed) {
                 return Err(at(position, spec.error(format!("`{name}` is too small: {error}"))));
             }
             let entry = spec.entry(name, &read).map_err(|error| at(position, error))?;

@@ -9,6 +9,9 @@ pub const MAX_SETTINGS: usize = 10_000;
 /// The key whose value is a list in its own right.
 const NEVER_SWEPT: &str = "members";
 
+/// The key whose value names a model.
+const MODEL: &str = "model";
+
 /// One point of the grid: a table with one value in place of each list.
 #[derive(Clone, Default)]
 pub struct GridPoint {
@@ -35,6 +38,7 @@ impl GridPoint {
             let value = match (item, typed) {
                 (_, Some(typed)) if typed.parse::<SpecValue>().is_ok_and(|number| number == *item) => typed.to_owned(),
                 (SpecValue::String(text), _) => text.clone(),
+                (SpecValue::Table(table), _) if list == &[MODEL] => model_label(table),
                 _ => item.to_string(),
             };
             SweptValue {
@@ -48,18 +52,40 @@ impl GridPoint {
 
     /// Points an error about a swept value at its item in the list.
     pub fn locate(&self, mut error: KeyError) -> KeyError {
-        if let Some(choice) = self.choices.iter().find(|choice| choice.list == error.path) {
-            error.path.push(choice.position.to_string());
+        if let Some(choice) = self.choices.iter().find(|choice| error.path.starts_with(&choice.list)) {
+            error.path.insert(choice.list.len(), choice.position.to_string());
         }
         error
     }
 }
 
+/// A model's table in one word, such as `SVC(C=10)`.
+fn model_label(table: &Table) -> String {
+    let text = |value: &SpecValue| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let (names, parameters): (Vec<_>, Vec<_>) = table.iter().partition(|(key, _)| *key == "name" || *key == "python");
+    let reference = names.first().map(|(_, name)| text(name)).unwrap_or_default();
+    let name = reference.rsplit([':', '.']).next().unwrap_or_default();
+    let parameters = Vec::from_iter(parameters.iter().map(|(key, value)| format!("{key}={}", text(value))));
+    match parameters.is_empty() {
+        true => name.to_owned(),
+        false => format!("{name}({})", parameters.join(",")),
+    }
+}
+
 /// Every combination, with the last list in the table varying fastest.
 pub fn grid(table: &Table) -> Result<Vec<GridPoint>, KeyError> {
+    combinations(table, false)
+}
+
+/// The same for a model's table. Its lists may hold lists and tables, since a hyperparameter can be one.
+pub fn model_grid(table: &Table) -> Result<Vec<GridPoint>, KeyError> {
+    combinations(table, true)
+}
+
+fn combinations(table: &Table, of_model: bool) -> Result<Vec<GridPoint>, KeyError> {
     let mut points = vec![GridPoint::default()];
     for (key, value) in table {
-        let alternatives = alternatives(key, value).map_err(|error| error.within(key))?;
+        let alternatives = alternatives(key, value, of_model || key == MODEL).map_err(|error| error.within(key))?;
         if points.len() * alternatives.len() > MAX_SETTINGS {
             let message = format!("the lists multiply out to more than {MAX_SETTINGS} settings");
             return Err(KeyError::new("", message).within(key));
@@ -79,12 +105,12 @@ pub fn grid(table: &Table) -> Result<Vec<GridPoint>, KeyError> {
 }
 
 /// The values that `key` takes in turn, each with the choices that lead to it.
-fn alternatives(key: &str, value: &SpecValue) -> Result<Vec<(SpecValue, Vec<Choice>)>, KeyError> {
+fn alternatives(key: &str, value: &SpecValue, of_model: bool) -> Result<Vec<(SpecValue, Vec<Choice>)>, KeyError> {
     match value {
         _ if key == NEVER_SWEPT => Ok(vec![(value.clone(), Vec::new())]),
         SpecValue::Array(list) if list.is_empty() => Err(KeyError::new("", format!("the list for `{key}` is empty"))),
         SpecValue::Array(list) => {
-            if let Some(position) = list.iter().position(|item| item.is_array() || item.is_table()) {
+            if !of_model && let Some(position) = list.iter().position(|item| item.is_array() || item.is_table()) {
                 let message = format!("a list for `{key}` may hold only numbers, text, true and false");
                 return Err(KeyError::new("", message).within(position));
             }
@@ -113,7 +139,7 @@ fn alternatives(key: &str, value: &SpecValue) -> Result<Vec<(SpecValue, Vec<Choi
                 }
                 (SpecValue::Table(table), choices)
             };
-            Ok(grid(inner)?.into_iter().map(alternative).collect())
+            Ok(combinations(inner, of_model)?.into_iter().map(alternative).collect())
         }
         _ => Ok(vec![(value.clone(), Vec::new())]),
     }

@@ -104,8 +104,7 @@ impl TomlFile {
         SpecError {
             file: Some(self.path.clone()),
             line,
-            key: String::new(),
-            message,
+            ..KeyError::new("", message).into()
         }
     }
 }
