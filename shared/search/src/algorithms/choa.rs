@@ -21,6 +21,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
         "f falls from 2.5, as printed in the ALI-CHoASH paper; the authors' code starts at 2.",
         "The leaders are the four best positions so far, as the text says. The authors' code never sets the driver, \
          and drops a leader that is displaced.",
+        "As in that code, a candidate whose fitness equals a leader's does not become a leader. The first leaders are \
+         the four best of the first population, equal or not.",
     ],
     family: Family::Continuous,
     parameters: PARAMETERS,
@@ -109,11 +111,13 @@ impl Choa {
         std::array::from_fn(|k| self.archive[k].position.as_slice())
     }
 
-    /// Updates the leaders with `scored`. An earlier entry wins a tie.
+    /// Updates the leaders with `scored`. The first four are the best of the first population. After that, a candidate
+    /// whose fitness equals a leader's does not enter, or the leaders would soon be four copies of one mask.
     pub fn observe(&mut self, scored: &[Individual]) {
         for i in ranking(scored) {
             let place = self.archive.partition_point(|leader| !scored[i].beats(leader));
-            if place < LEADERS {
+            let is_tied = place > 0 && !self.archive[place - 1].beats(&scored[i]);
+            if place < LEADERS && (!is_tied || self.archive.len() < LEADERS) {
                 self.archive.truncate(LEADERS - 1);
                 self.archive.insert(place, scored[i].clone());
             }
@@ -188,11 +192,15 @@ mod tests {
     }
 
     #[test]
-    fn the_archive_holds_the_best_four_and_the_earlier_of_equals() {
+    fn the_archive_starts_with_the_best_four_and_then_takes_no_equal_of_a_leader() {
         let mut choa: Choa = with_defaults(&ALGORITHM);
         let batch = |scored: &[(f64, f64)]| scored.iter().map(|&(x, f)| individual(vec![x], f)).collect::<Vec<_>>();
         choa.observe(&batch(&[(0.0, 0.5), (0.1, 0.2), (0.2, 0.9), (0.3, 0.2), (0.4, 0.6)]));
+        assert_eq!(choa.leaders().concat(), [0.1, 0.3, 0.0, 0.4]);
         choa.observe(&batch(&[(0.5, 0.5), (0.6, 0.2)]));
-        assert_eq!(choa.leaders().concat(), [0.1, 0.3, 0.6, 0.0]);
+        assert_eq!(choa.leaders().concat(), [0.1, 0.3, 0.0, 0.4]);
+        // Of equals in one batch, the first enters.
+        choa.observe(&batch(&[(0.7, 0.3), (0.8, 0.1), (0.9, 0.1), (1.0, 0.3)]));
+        assert_eq!(choa.leaders().concat(), [0.8, 0.1, 0.3, 0.7]);
     }
 }

@@ -107,9 +107,9 @@ fn wrong_bits_at_the_end_match_an_independent_implementation() {
     for (settings, mean, deviation) in [
         (Settings::new("capsa"), 10.58, 2.38),
         (Settings::new("ecapsa"), 10.35, 2.23),
-        (Settings::new("choa"), 12.14, 2.58),
-        (Settings::new("choa").with("coefficients", "plain"), 2.64, 1.36),
-        (Settings::new("schoa"), 11.97, 2.70),
+        (Settings::new("choa"), 10.46, 2.38),
+        (Settings::new("choa").with("coefficients", "plain"), 4.20, 1.95),
+        (Settings::new("schoa"), 10.77, 2.72),
         (ali_choash(true, "best"), 6.93, 2.01),
         (ali_choash(true, "all"), 6.89, 2.23),
         (Settings::new("sfe"), 15.35, 1.40),
