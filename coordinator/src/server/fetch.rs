@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use swarmsift_proto::frames::split;
 use swarmsift_proto::pb;
 use swarmsift_proto::pb::stored_run::Outcome;
-use swarmsift_store::{Store, StoreError};
+use swarmsift_store::{DAMAGED_RUN, Store, StoreError};
 use swarmsift_study::StudyId;
 
 /// Distinguishes this process's cursors from those of an earlier one.
@@ -62,10 +62,10 @@ pub fn send_study(
         while is_connected && let Some(first_seed) = next_seed {
             let page = store.runs_after(cell, last_sent, first_seed)?;
             next_seed = page.last().map(|(seed, _)| seed + 1);
-            outcomes.extend(
-                page.into_iter()
-                    .map(|(seed, run)| (seed, Outcome::Finished(run.into()))),
-            );
+            outcomes.extend(page.into_iter().map(|(seed, run)| match run {
+                Some(run) => (seed, Outcome::Finished(run.into())),
+                None => (seed, Outcome::Failed(DAMAGED_RUN.to_owned())),
+            }));
             let of_study = outcomes.drain(..).filter(|(seed, _)| seeds.contains(seed));
             let runs = of_study.map(|(seed, outcome)| pb::StoredRun {
                 cell: cell.to_string(),

@@ -3,19 +3,26 @@
 //! A results folder and a coordinator's state folder hold the same kind of store. Runs are kept by their identity,
 //! not by study, so studies that share runs compute them once, and a changed setting never finds an old result.
 
+mod checksum;
+mod copy;
+mod delete;
+mod file;
 mod format1;
 mod read;
+mod runs;
 mod schema;
 mod write;
 
 use std::fs::TryLockError;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
+pub use file::is_store_file;
 pub use format1::read_plan;
 pub use read::{Store, StoredStudy};
-use rusqlite::{Connection, ErrorCode};
+pub use runs::{BySeed, DAMAGED_RUN};
+use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType};
+use rusqlite::ErrorCode;
 pub use schema::FORMAT_VERSION;
 use swarmsift_study::StudyId;
 pub use write::{Change, Writer};
@@ -51,11 +58,25 @@ pub enum StoreErrorKind {
     DiskFull,
     #[error("the store is damaged: {0}")]
     Damaged(String),
+    #[error("the stored plan of study {0} is damaged; run or submit the study again, and its finished runs are reused")]
+    DamagedStudy(StudyId),
+    #[error("the stored labels of a dataset are damaged; run or submit the study again, and its finished runs are reused")]
+    DamagedTargets,
+    #[error("another program keeps {FILE_NAME} locked; close it")]
+    Busy,
     #[error("{0}")]
     Other(String),
 }
 
 impl StoreError {
+    /// Whether what was to be read is damaged.
+    pub fn is_damage(&self) -> bool {
+        matches!(
+            self.kind,
+            StoreErrorKind::Damaged(_) | StoreErrorKind::DamagedStudy(_) | StoreErrorKind::DamagedTargets
+        )
+    }
+
     /// Whether the user named a folder that cannot serve, as opposed to the machine having failed.
     pub fn is_bad_input(&self) -> bool {
         matches!(
@@ -70,6 +91,11 @@ impl From<rusqlite::Error> for StoreErrorKind {
         match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull) => Self::DiskFull,
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error.to_string()),
+            Some(ErrorCode::DatabaseBusy) => Self::Busy,
+            // The tables are strict, so only damage gives a value of another type.
+            None if matches!(error, InvalidColumnType(..) | FromSqlConversionFailure(..)) => {
+                Self::Damaged(error.to_string())
+            }
             _ => Self::Other(error.to_string()),
         }
     }
@@ -103,12 +129,6 @@ impl From<TryLockError> for StoreErrorKind {
     }
 }
 
-impl From<rmp_serde::decode::Error> for StoreErrorKind {
-    fn from(error: rmp_serde::decode::Error) -> Self {
-        Self::Damaged(error.to_string())
-    }
-}
-
 impl From<serde_json::Error> for StoreErrorKind {
     fn from(error: serde_json::Error) -> Self {
         Self::Damaged(error.to_string())
@@ -120,14 +140,4 @@ fn within<T>(folder: &Path, work: impl FnOnce() -> Result<T, StoreErrorKind>) ->
         folder: folder.to_owned(),
         kind,
     })
-}
-
-/// SQLite's default rollback journal stays, in place of WAL: WAL needs memory shared between the processes, so it
-/// is unsafe on the network file systems where clusters keep home folders. Commits come in groups, which hides the cost.
-fn connect(folder: &Path) -> Result<Connection, StoreErrorKind> {
-    let connection = Connection::open(std::path::absolute(folder)?.join(FILE_NAME))?;
-    connection.busy_timeout(Duration::from_secs(60))?;
-    // Deleting the journal is what commits, and only this level waits until the deletion itself is on disk.
-    connection.pragma_update(None, "synchronous", "EXTRA")?;
-    Ok(connection)
 }

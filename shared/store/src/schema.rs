@@ -47,24 +47,41 @@ const FORMAT_1: &str = "PRAGMA application_id = 0x73777366;
         PRIMARY KEY (cell, seed)
     ) STRICT;";
 
-/// Plans changed too, and `format1` reads the old ones.
+/// Plans changed too, and `format1` reads the old ones. Rows that format 1 stored have no checksum.
 const FORMAT_2: &str = "CREATE TABLE judgements (
         cell BLOB NOT NULL,
         seed INTEGER NOT NULL,
         judge BLOB NOT NULL,        -- hash of the judge's model, which is no part of the run's identity
         judgement BLOB NOT NULL,    -- MessagePack
+        checksum INTEGER NOT NULL,
         PRIMARY KEY (cell, judge, seed)
-    ) STRICT;";
+    ) STRICT;
+    ALTER TABLE studies ADD COLUMN checksum INTEGER;
+    ALTER TABLE datasets ADD COLUMN checksum INTEGER;
+    ALTER TABLE runs ADD COLUMN checksum INTEGER;
+    ALTER TABLE checkpoints ADD COLUMN checksum INTEGER;";
 
 /// The newest format, which is the one that this build writes.
 pub const FORMAT_VERSION: u32 = STEPS.len() as u32;
 
 /// Brings the store to the newest format.
 pub fn migrate(connection: &mut Connection) -> Result<(), StoreErrorKind> {
-    if version(connection)? < FORMAT_VERSION {
+    let version = version(connection)?;
+    if version == 0 {
+        // It lets a deletion shrink the file, and can be set only before the first table is made.
+        connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+    }
+    if version < FORMAT_VERSION {
         Migrations::from_slice(STEPS).to_latest(connection)?;
     }
     Ok(())
+}
+
+/// What a query names to get a row's checksum.
+pub fn checksum_column(connection: &Connection) -> Result<&'static str, StoreErrorKind> {
+    let mut query = connection.prepare_cached("PRAGMA user_version")?;
+    let version: u32 = query.query_row([], |row| row.get(0))?;
+    Ok(if version < 2 { "NULL" } else { "checksum" })
 }
 
 /// The store's format, if this build can read it. It is 0 for a database with nothing in it yet.

@@ -2,14 +2,19 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
+use std::ops::ControlFlow;
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 use swarmsift_data::{Digest, Targets};
-use swarmsift_study::{EncodedRun, Judgement, Plan, RunKey, StudyId};
+use swarmsift_study::{EncodedRun, Judgement, Plan, RunId, RunKey, StudyId};
 
-use crate::{LOCK_NAME, Store, StoreError, StoreErrorKind, connect, schema, within};
+use crate::runs::{JUDGEMENTS, RUNS};
+use crate::{FILE_NAME, LOCK_NAME, Store, StoreError, StoreErrorKind, checksum, file, schema, within};
+
+/// How long a change waits for readers before the writer moves to a copy of the database.
+const READER_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// What happened to a run.
 pub enum Change {
@@ -32,25 +37,30 @@ impl Writer {
             fs::create_dir_all(folder)?;
             let lock = File::options().create(true).append(true).open(folder.join(LOCK_NAME))?;
             lock.try_lock()?;
-            Self::migrated(folder, connect(folder)?, Some(lock))
-        })
+            file::remove_leftovers(folder);
+            // Only if it is missing: closing a file drops every lock that this process has on it.
+            if folder.join(FILE_NAME).symlink_metadata().is_err() {
+                File::create_new(folder.join(FILE_NAME))?;
+            }
+            Ok(Self {
+                store: Store::connect(folder)?,
+                lock: Some(lock),
+            })
+        })?
+        .migrated()
     }
 
     /// A store that lasts only as long as it is open, and touches no disk.
     pub fn in_memory() -> Result<Self, StoreError> {
-        let name = Path::new("the results in memory");
-        within(name, || Self::migrated(name, Connection::open_in_memory()?, None))
+        let store = within(Path::new("memory"), Store::in_memory)?;
+        Self { store, lock: None }.migrated()
     }
 
-    fn migrated(folder: &Path, mut connection: Connection, lock: Option<File>) -> Result<Self, StoreErrorKind> {
-        schema::migrate(&mut connection)?;
-        Ok(Self {
-            store: Store {
-                folder: folder.to_owned(),
-                connection,
-            },
-            lock,
-        })
+    fn migrated(mut self) -> Result<Self, StoreError> {
+        // A database that is not ours is refused here, before anything could try to mend it.
+        self.store.query(schema::version)?;
+        self.exclusively(schema::migrate)?;
+        Ok(self)
     }
 
     /// The same store, for reading.
@@ -73,19 +83,21 @@ impl Writer {
     /// Makes this the latest study, and forgets that it was cancelled or that any of its runs failed.
     /// `targets` are those of the plan's datasets, in order; they may be left out if the study is already here.
     pub fn put_study(&mut self, id: StudyId, owner: &str, plan: &Plan, targets: &[&Targets]) -> Result<(), StoreError> {
+        let (id, json) = (id.to_string(), serde_json::to_string(plan).expect("a plan serialises"));
+        let checksum = checksum::of(&[id.as_bytes(), owner.as_bytes(), json.as_bytes()]);
+        let cells = plan.cells().collect();
         self.change(|change| {
             change.execute(
-                "REPLACE INTO studies VALUES (?, (SELECT coalesce(max(position), 0) + 1 FROM studies), ?, 0, ?)",
-                params![id.to_string(), owner, serde_json::to_string(plan)?],
+                "REPLACE INTO studies VALUES (?, (SELECT coalesce(max(position), 0) + 1 FROM studies), ?, 0, ?, ?)",
+                params![id, owner, json, checksum],
             )?;
             for (dataset, targets) in plan.datasets.iter().zip(targets) {
+                let digest = dataset.digest.to_string();
                 let targets = rmp_serde::to_vec_named(targets).expect("targets serialise");
-                change.execute(
-                    "INSERT OR IGNORE INTO datasets VALUES (?, ?)",
-                    params![dataset.digest.to_string(), targets],
-                )?;
+                let checksum = checksum::of(&[digest.as_bytes(), &targets]);
+                change.execute("REPLACE INTO datasets VALUES (?, ?, ?)", params![digest, targets, checksum])?;
             }
-            delete_cells(change, &["failures"], plan.cells())
+            delete_cells(change, &["failures"], &cells)
         })
     }
 
@@ -102,8 +114,11 @@ impl Writer {
         &mut self,
         changes: impl IntoIterator<Item = (&'a RunKey, &'a Change)>,
     ) -> Result<(), StoreError> {
+        let changes = Vec::from_iter(changes);
         self.change(|transaction| {
-            for (run, change) in changes {
+            // Zeroing each replaced checkpoint would double the writes.
+            transaction.pragma_update(None, "secure_delete", "FAST")?;
+            for &(&run, change) in &changes {
                 let (cell, seed) = (run.cell.0, run.seed as i64);
                 let execute = |sql, values: &[&dyn rusqlite::ToSql]| transaction.prepare_cached(sql)?.execute(values);
                 execute(
@@ -113,15 +128,15 @@ impl Writer {
                 execute("DELETE FROM failures WHERE cell = ? AND seed = ?", params![cell, seed])?;
                 match change {
                     Change::Finished(EncodedRun { result, detail }) => {
-                        let sql = "INSERT OR IGNORE INTO runs (cell, seed, result, detail) VALUES (?, ?, ?, ?)";
-                        execute(sql, params![cell, seed, result, detail])
+                        let sql = "INSERT OR IGNORE INTO runs (cell, seed, result, detail, checksum) VALUES (?, ?, ?, ?, ?)";
+                        execute(sql, params![cell, seed, result, detail, checksum::of_run(run, result, detail)])
                     }
                     Change::Failed { reason } => {
                         execute("INSERT INTO failures VALUES (?, ?, ?)", params![cell, seed, reason])
                     }
                     Change::Checkpoint { build, state } => execute(
-                        "INSERT INTO checkpoints VALUES (?, ?, ?, ?)",
-                        params![cell, seed, build, state],
+                        "INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?)",
+                        params![cell, seed, build, state, checksum::of_run(run, build.as_bytes(), state)],
                     ),
                 }?;
             }
@@ -129,20 +144,36 @@ impl Writer {
         })
     }
 
-    /// Stores a judge's score of a finished run. The first one stays.
+    /// Stores a judge's score of a finished run.
     pub fn put_judgement(&mut self, run: RunKey, judge: Digest, judgement: &Judgement) -> Result<(), StoreError> {
-        let judgement = rmp_serde::to_vec_named(judgement).expect("a judgement serialises");
+        self.put_judgements([(run, judge, judgement)])
+    }
+
+    /// Stores judges' scores of finished runs, all or none.
+    pub fn put_judgements<'a>(
+        &mut self,
+        judgements: impl IntoIterator<Item = (RunKey, Digest, &'a Judgement)>,
+    ) -> Result<(), StoreError> {
+        let encode = |judgement| rmp_serde::to_vec_named(judgement).expect("a judgement serialises");
+        let rows = Vec::from_iter(judgements.into_iter().map(|(run, judge, judgement)| (run, judge, encode(judgement))));
         self.change(|change| {
-            let values = params![run.cell.0, run.seed as i64, judge.0, judgement];
-            change.execute("INSERT OR IGNORE INTO judgements VALUES (?, ?, ?, ?)", values)?;
+            let mut insert = change.prepare_cached("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?)")?;
+            for (run, judge, judgement) in &rows {
+                let checksum = checksum::of_run(*run, &judge.0, judgement);
+                insert.execute(params![run.cell.0, run.seed as i64, judge.0, judgement, checksum])?;
+            }
             Ok(())
         })
     }
 
     /// Drops these runs, so that they are computed again.
     pub fn forget(&mut self, runs: impl IntoIterator<Item = RunKey>) -> Result<(), StoreError> {
+        let runs = Vec::from_iter(runs);
+        if runs.is_empty() {
+            return Ok(());
+        }
         self.change(|change| {
-            for run in runs {
+            for run in &runs {
                 for table in ["runs", "checkpoints", "judgements"] {
                     let mut delete =
                         change.prepare_cached(&format!("DELETE FROM {table} WHERE cell = ? AND seed = ?"))?;
@@ -153,48 +184,99 @@ impl Writer {
         })
     }
 
-    /// Removes a study and whatever no other study uses. `release` is called first for each such dataset,
-    /// because on a full disk even deleting needs room for SQLite's journal.
-    pub fn delete_study(&mut self, id: StudyId, mut release: impl FnMut(Digest)) -> Result<(), StoreError> {
-        let plan = self.store.study(id)?.plan;
-        let mut cells: HashSet<Digest> = plan.cells().collect();
-        let mut datasets: HashSet<Digest> = plan.datasets.iter().map(|dataset| dataset.digest).collect();
-        for other in self.store.studies()?.into_iter().filter(|&other| other != id) {
-            let plan = self.store.study(other)?.plan;
-            for cell in plan.cells() {
-                cells.remove(&cell);
+    /// Reads every run and judgement of `plan`, and drops those that are damaged, so that they are computed again.
+    /// It returns the runs that it dropped.
+    pub fn discard_damaged(&mut self, plan: &Plan) -> Result<Vec<RunId>, StoreError> {
+        let mut discarded = HashSet::new();
+        self.exclusively(|connection| {
+            let mut rows = Vec::new();
+            for (cell, table) in plan.cells().flat_map(|cell| [(cell, RUNS), (cell, JUDGEMENTS)]) {
+                table.scan(connection, cell, ("", [cell.0]), |row| {
+                    if row.columns.is_none() {
+                        rows.push((table.name, row.rowid));
+                        discarded.extend((table.name == RUNS.name).then_some(RunKey { cell, seed: row.seed }));
+                    }
+                    ControlFlow::Continue(())
+                })?;
             }
-            for dataset in &plan.datasets {
-                datasets.remove(&dataset.digest);
+            if rows.is_empty() {
+                return Ok(());
             }
+            let change = connection.transaction_with_behavior(TransactionBehavior::Exclusive)?;
+            for (table, rowid) in rows {
+                if change.execute(&format!("DELETE FROM {table} WHERE rowid = ?"), [rowid])? == 0 {
+                    return Err(StoreErrorKind::Damaged("an index lists a row that is not there".to_owned()));
+                }
+            }
+            Ok(change.commit()?)
+        })?;
+        if discarded.is_empty() {
+            return Ok(Vec::new());
         }
-        for &dataset in &datasets {
-            release(dataset);
-        }
-        self.change(|change| {
-            change.execute("DELETE FROM studies WHERE id = ?", [id.to_string()])?;
-            for dataset in &datasets {
-                change.execute("DELETE FROM datasets WHERE digest = ?", [dataset.to_string()])?;
-            }
-            delete_cells(change, &["runs", "failures", "checkpoints", "judgements"], cells)
-        })
+        Ok(plan.runs().filter(|&run| discarded.contains(&plan.key(run))).collect())
     }
 
-    fn change(&mut self, work: impl FnOnce(&Transaction) -> Result<(), StoreErrorKind>) -> Result<(), StoreError> {
-        let Store { folder, connection } = &mut self.store;
-        within(folder, || {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    /// Runs `work` as one transaction. What it deletes is overwritten with zeros.
+    pub(crate) fn change(
+        &mut self,
+        mut work: impl FnMut(&Transaction) -> Result<(), StoreErrorKind>,
+    ) -> Result<(), StoreError> {
+        self.exclusively(|connection| {
+            connection.pragma_update(None, "secure_delete", "ON")?;
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Exclusive)?;
             work(&transaction)?;
             Ok(transaction.commit()?)
         })
     }
+
+    /// Runs `work`, which changes the database. If a reader holds it up, or SQLite finds its own structures damaged, the
+    /// database is replaced by a copy, and `work` runs again on that.
+    pub(crate) fn exclusively(
+        &mut self,
+        mut work: impl FnMut(&mut Connection) -> Result<(), StoreErrorKind>,
+    ) -> Result<(), StoreError> {
+        let store = &self.store;
+        within(store.name(), || {
+            let mut is_rebuilt = false;
+            loop {
+                store.follow_link()?;
+                let connection = &mut *store.connection.borrow_mut();
+                connection.busy_timeout(READER_TIMEOUT)?;
+                let outcome = work(connection);
+                let is_only_read = matches!(outcome, Err(StoreErrorKind::Busy)) && !has_other_writer(connection);
+                connection.busy_timeout(file::LOCK_TIMEOUT)?;
+                match (outcome, &store.folder) {
+                    (Err(StoreErrorKind::Busy), Some(folder)) if is_only_read => match file::replace(folder, connection) {
+                        Ok(()) => tracing::info!("a reader kept the store locked, so work goes on in a copy"),
+                        Err(error) => {
+                            tracing::warn!("a reader keeps the store locked, and no copy can be made: {error}");
+                            wait_until_unlocked(connection)?;
+                        }
+                    },
+                    (Err(StoreErrorKind::Busy), _) => wait_until_unlocked(connection)?,
+                    (Err(StoreErrorKind::Damaged(cause)), Some(folder)) if !is_rebuilt => {
+                        tracing::warn!("the store is damaged, and is rebuilt from what can be read: {cause}");
+                        file::replace(folder, connection)?;
+                        is_rebuilt = true;
+                    }
+                    (outcome, _) => return outcome,
+                }
+            }
+        })
+    }
 }
 
-fn delete_cells(
-    change: &Transaction,
-    tables: &[&str],
-    cells: impl IntoIterator<Item = Digest>,
-) -> Result<(), StoreErrorKind> {
+/// Whether another program is in the middle of a change, which a copy would lose.
+fn has_other_writer(connection: &Connection) -> bool {
+    connection.execute_batch("BEGIN IMMEDIATE; ROLLBACK").is_err()
+}
+
+/// Waits, up to the connection's timeout, until no other program has a lock.
+fn wait_until_unlocked(connection: &Connection) -> Result<(), StoreErrorKind> {
+    Ok(connection.execute_batch("BEGIN EXCLUSIVE; ROLLBACK")?)
+}
+
+pub(crate) fn delete_cells(change: &Transaction, tables: &[&str], cells: &HashSet<Digest>) -> Result<(), StoreErrorKind> {
     for cell in cells {
         for table in tables {
             change
