@@ -13,7 +13,9 @@ use super::Client;
 use super::connection::{Connection, Retry};
 use crate::{Error, Result};
 
+/// Runs are held in memory until there are this many, or this many bytes of them.
 const RUNS_PER_COMMIT: usize = 2000;
+const BYTES_PER_COMMIT: usize = 8 << 20;
 
 /// A local copy of one study on a cluster. Each update downloads only the runs that are new.
 pub struct Mirror {
@@ -80,14 +82,18 @@ impl Connection {
                 ),
             };
             store.put_study(id, &owner, &plan, &targets.iter().collect::<Vec<_>>())?;
+            if after.is_none() {
+                store.discard_damaged(&plan)?;
+            }
             if cancelled {
                 store.cancel(id)?;
             }
 
-            let mut runs = Vec::new();
+            let (mut runs, mut bytes) = (Vec::new(), 0);
             loop {
                 let run: Option<pb::StoredRun> = messages.next().await?;
-                if run.is_none() || runs.len() == RUNS_PER_COMMIT {
+                if run.is_none() || runs.len() == RUNS_PER_COMMIT || bytes >= BYTES_PER_COMMIT {
+                    bytes = 0;
                     store.commit(std::mem::take(&mut runs).iter().map(|(key, change)| (key, change)))?;
                 }
                 let Some(pb::StoredRun { cell, seed, outcome }) = run else {
@@ -97,6 +103,7 @@ impl Connection {
                     cell: cell.parse().map_err(Error::internal)?,
                     seed,
                 };
+                bytes += outcome.as_ref().map_or(0, Stored::encoded_len);
                 runs.extend(outcome.map(|outcome| match outcome {
                     Stored::Finished(run) => (key, Change::Finished(run.into())),
                     Stored::Failed(reason) => (key, Change::Failed { reason }),

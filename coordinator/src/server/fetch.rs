@@ -30,6 +30,8 @@ pub fn send_study(
         boot_id: *BOOT_ID,
         serial: store.last_serial()?,
     });
+    // The client knows the runs by the identities that they have outside any account.
+    let sent = study.plan.clone().with_user(None);
     let mut header = pb::StoredStudy {
         owner: study.owner,
         cancelled: study.cancelled,
@@ -43,7 +45,7 @@ pub fn send_study(
             .iter()
             .map(|dataset| store.targets(dataset.digest))
             .collect::<Result<Vec<_>, _>>()?;
-        header.plan = serde_json::to_vec(&study.plan).expect("a plan serialises");
+        header.plan = serde_json::to_vec(&sent).expect("a plan serialises");
         header.targets = serde_json::to_vec(&targets).expect("targets serialise");
     }
     let last_sent = after
@@ -51,7 +53,7 @@ pub fn send_study(
         .map_or(0, |after| after.serial);
     let mut is_connected = send(split(&header).collect());
     let seeds: HashSet<u64> = study.plan.seeds.iter().copied().collect();
-    for cell in study.plan.cells() {
+    for (cell, sent_cell) in study.plan.cells().zip(sent.cells()) {
         let mut outcomes = Vec::from_iter(
             store
                 .failures(cell)?
@@ -68,7 +70,7 @@ pub fn send_study(
             }));
             let of_study = outcomes.drain(..).filter(|(seed, _)| seeds.contains(seed));
             let runs = of_study.map(|(seed, outcome)| pb::StoredRun {
-                cell: cell.to_string(),
+                cell: sent_cell.to_string(),
                 seed,
                 outcome: Some(outcome),
             });

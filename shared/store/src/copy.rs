@@ -108,8 +108,13 @@ impl<'a> Table<'a> {
         for _ in 0..BATCH_ROWS {
             let Some(row) = rows.next()? else { return Ok(false) };
             let values = (1..columns).map(|column| row.get_ref_unwrap(column));
-            bytes += values.clone().flat_map(|value| value.as_bytes()).map(<[u8]>::len).sum::<usize>();
-            self.insert.execute(params_from_iter(values.map(ToSqlOutput::Borrowed)))?;
+            bytes += values
+                .clone()
+                .flat_map(|value| value.as_bytes())
+                .map(<[u8]>::len)
+                .sum::<usize>();
+            self.insert
+                .execute(params_from_iter(values.map(ToSqlOutput::Borrowed)))?;
             self.next_row = self.next_row.max(row.get(0)?).saturating_add(1);
             if bytes >= BATCH_BYTES {
                 break;

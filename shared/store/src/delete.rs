@@ -37,7 +37,9 @@ impl Writer {
         })?;
         match self.exclusively(release_free_pages) {
             Err(error) if matches!(error.kind, StoreErrorKind::DiskFull) => {
-                tracing::warn!("the disk is too full to shrink the store; new runs will reuse the deleted study's space");
+                tracing::warn!(
+                    "the disk is too full to shrink the store; new runs will reuse the deleted study's space"
+                );
                 Ok(())
             }
             outcome => outcome,
@@ -57,7 +59,9 @@ impl Writer {
             None => (store.query(all_cells)?, store.datasets()?),
         };
         for other in store.studies()?.into_iter().filter(|&other| other != id) {
-            let Some(other) = store.intact_study(other)? else { continue };
+            let Some(other) = store.intact_study(other)? else {
+                continue;
+            };
             for cell in other.plan.cells() {
                 cells.remove(&cell);
             }

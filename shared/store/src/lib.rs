@@ -60,7 +60,9 @@ pub enum StoreErrorKind {
     Damaged(String),
     #[error("the stored plan of study {0} is damaged; run or submit the study again, and its finished runs are reused")]
     DamagedStudy(StudyId),
-    #[error("the stored labels of a dataset are damaged; run or submit the study again, and its finished runs are reused")]
+    #[error(
+        "the stored labels of a dataset are damaged; run or submit the study again, and its finished runs are reused"
+    )]
     DamagedTargets,
     #[error("another program keeps {FILE_NAME} locked; close it")]
     Busy,

@@ -124,7 +124,8 @@ impl Store {
     pub fn targets(&self, dataset: Digest) -> Result<Targets, StoreError> {
         self.query(|connection| {
             let (key, checksum) = (dataset.to_string(), schema::checksum_column(connection)?);
-            let mut query = connection.prepare(&format!("SELECT targets, {checksum} FROM datasets WHERE digest = ?"))?;
+            let mut query =
+                connection.prepare(&format!("SELECT targets, {checksum} FROM datasets WHERE digest = ?"))?;
             let mut rows = query.query([&key])?;
             let targets = rows.next()?.and_then(|row| {
                 let bytes = row.get_ref(0).ok()?.as_blob().ok()?;
@@ -148,7 +149,9 @@ impl Store {
     fn parsed<T: std::str::FromStr, All: FromIterator<T>>(&self, sql: &str) -> Result<All, StoreError> {
         self.query(|connection| {
             let mut query = connection.prepare(sql)?;
-            let values = query.query_map([], |row| Ok(row.get_ref(0)?.as_str().ok().and_then(|text| text.parse().ok())))?;
+            let values = query.query_map([], |row| {
+                Ok(row.get_ref(0)?.as_str().ok().and_then(|text| text.parse().ok()))
+            })?;
             Ok(values.filter_map(Result::transpose).collect::<Result<_, _>>()?)
         })
     }

@@ -120,7 +120,10 @@ impl Store {
         };
         self.query(|connection| {
             let (mut page, mut bytes) = (Vec::new(), 0);
-            let later = ("AND seed >= ? AND +rowid > ?", params![cell.0, first_seed, serial as i64]);
+            let later = (
+                "AND seed >= ? AND +rowid > ?",
+                params![cell.0, first_seed, serial as i64],
+            );
             RUNS.scan(connection, cell, later, |row| {
                 let run = row.columns.map(|(result, detail)| {
                     bytes += result.len() + detail.len();
@@ -164,15 +167,19 @@ impl Store {
             return Ok(Vec::new());
         }
         let of_judge = ("AND judge = ?", [cell.0, judge.0]);
-        Ok(intact(self.rows(JUDGEMENTS, cell, of_judge, |stored_judge, judgement| {
-            decode(judgement).filter(|_| stored_judge == judge.0)
-        })?))
+        Ok(intact(self.rows(
+            JUDGEMENTS,
+            cell,
+            of_judge,
+            |stored_judge, judgement| decode(judgement).filter(|_| stored_judge == judge.0),
+        )?))
     }
 
     /// A cell's failed runs by seed, with the reasons.
     pub fn failures(&self, cell: Digest) -> Result<BySeed<String>, StoreError> {
         self.query(|connection| {
-            let mut query = connection.prepare_cached("SELECT seed, reason FROM failures WHERE cell = ? ORDER BY seed")?;
+            let mut query =
+                connection.prepare_cached("SELECT seed, reason FROM failures WHERE cell = ? ORDER BY seed")?;
             let rows = query.query_map([cell.0], |row| {
                 let reason = String::from_utf8_lossy(row.get_ref(1)?.as_bytes().unwrap_or_default());
                 Ok((row.get::<_, i64>(0)? as u64, reason.into_owned()))
@@ -191,7 +198,9 @@ impl Store {
     /// The saved states of a cell's unfinished runs by seed, as far as `build` saved them and they are intact.
     pub fn checkpoints(&self, cell: Digest, build: &str) -> Result<BySeed<Vec<u8>>, StoreError> {
         let of_build = ("AND build = ?", (cell.0, build));
-        Ok(intact(self.rows(CHECKPOINTS, cell, of_build, |_, state| Some(state.to_owned()))?))
+        Ok(intact(self.rows(CHECKPOINTS, cell, of_build, |_, state| {
+            Some(state.to_owned())
+        })?))
     }
 
     /// The seeds of the cell's runs that `build` saved, each with the size of its state. No state is read.

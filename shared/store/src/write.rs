@@ -95,7 +95,10 @@ impl Writer {
                 let digest = dataset.digest.to_string();
                 let targets = rmp_serde::to_vec_named(targets).expect("targets serialise");
                 let checksum = checksum::of(&[digest.as_bytes(), &targets]);
-                change.execute("REPLACE INTO datasets VALUES (?, ?, ?)", params![digest, targets, checksum])?;
+                change.execute(
+                    "REPLACE INTO datasets VALUES (?, ?, ?)",
+                    params![digest, targets, checksum],
+                )?;
             }
             delete_cells(change, &["failures"], &cells)
         })
@@ -128,8 +131,12 @@ impl Writer {
                 execute("DELETE FROM failures WHERE cell = ? AND seed = ?", params![cell, seed])?;
                 match change {
                     Change::Finished(EncodedRun { result, detail }) => {
-                        let sql = "INSERT OR IGNORE INTO runs (cell, seed, result, detail, checksum) VALUES (?, ?, ?, ?, ?)";
-                        execute(sql, params![cell, seed, result, detail, checksum::of_run(run, result, detail)])
+                        let sql =
+                            "INSERT OR IGNORE INTO runs (cell, seed, result, detail, checksum) VALUES (?, ?, ?, ?, ?)";
+                        execute(
+                            sql,
+                            params![cell, seed, result, detail, checksum::of_run(run, result, detail)],
+                        )
                     }
                     Change::Failed { reason } => {
                         execute("INSERT INTO failures VALUES (?, ?, ?)", params![cell, seed, reason])
@@ -155,7 +162,11 @@ impl Writer {
         judgements: impl IntoIterator<Item = (RunKey, Digest, &'a Judgement)>,
     ) -> Result<(), StoreError> {
         let encode = |judgement| rmp_serde::to_vec_named(judgement).expect("a judgement serialises");
-        let rows = Vec::from_iter(judgements.into_iter().map(|(run, judge, judgement)| (run, judge, encode(judgement))));
+        let rows = Vec::from_iter(
+            judgements
+                .into_iter()
+                .map(|(run, judge, judgement)| (run, judge, encode(judgement))),
+        );
         self.change(|change| {
             let mut insert = change.prepare_cached("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?)")?;
             for (run, judge, judgement) in &rows {
@@ -205,7 +216,9 @@ impl Writer {
             let change = connection.transaction_with_behavior(TransactionBehavior::Exclusive)?;
             for (table, rowid) in rows {
                 if change.execute(&format!("DELETE FROM {table} WHERE rowid = ?"), [rowid])? == 0 {
-                    return Err(StoreErrorKind::Damaged("an index lists a row that is not there".to_owned()));
+                    return Err(StoreErrorKind::Damaged(
+                        "an index lists a row that is not there".to_owned(),
+                    ));
                 }
             }
             Ok(change.commit()?)
@@ -246,13 +259,15 @@ impl Writer {
                 let is_only_read = matches!(outcome, Err(StoreErrorKind::Busy)) && !has_other_writer(connection);
                 connection.busy_timeout(file::LOCK_TIMEOUT)?;
                 match (outcome, &store.folder) {
-                    (Err(StoreErrorKind::Busy), Some(folder)) if is_only_read => match file::replace(folder, connection) {
-                        Ok(()) => tracing::info!("a reader kept the store locked, so work goes on in a copy"),
-                        Err(error) => {
-                            tracing::warn!("a reader keeps the store locked, and no copy can be made: {error}");
-                            wait_until_unlocked(connection)?;
+                    (Err(StoreErrorKind::Busy), Some(folder)) if is_only_read => {
+                        match file::replace(folder, connection) {
+                            Ok(()) => tracing::info!("a reader kept the store locked, so work goes on in a copy"),
+                            Err(error) => {
+                                tracing::warn!("a reader keeps the store locked, and no copy can be made: {error}");
+                                wait_until_unlocked(connection)?;
+                            }
                         }
-                    },
+                    }
                     (Err(StoreErrorKind::Busy), _) => wait_until_unlocked(connection)?,
                     (Err(StoreErrorKind::Damaged(cause)), Some(folder)) if !is_rebuilt => {
                         tracing::warn!("the store is damaged, and is rebuilt from what can be read: {cause}");
@@ -276,7 +291,11 @@ fn wait_until_unlocked(connection: &Connection) -> Result<(), StoreErrorKind> {
     Ok(connection.execute_batch("BEGIN EXCLUSIVE; ROLLBACK")?)
 }
 
-pub(crate) fn delete_cells(change: &Transaction, tables: &[&str], cells: &HashSet<Digest>) -> Result<(), StoreErrorKind> {
+pub(crate) fn delete_cells(
+    change: &Transaction,
+    tables: &[&str],
+    cells: &HashSet<Digest>,
+) -> Result<(), StoreErrorKind> {
     for cell in cells {
         for table in tables {
             change

@@ -62,7 +62,10 @@ fn a_result_ends_a_runs_checkpoint_and_failure_and_is_never_replaced() {
             (&key(0), &finished(3)),
         ])
         .unwrap();
-    assert_eq!(reader.runs_after(cell, 0, 0).unwrap()[0].1.as_ref().unwrap().result, [1]);
+    assert_eq!(
+        reader.runs_after(cell, 0, 0).unwrap()[0].1.as_ref().unwrap().result,
+        [1]
+    );
     assert!(reader.checkpoints(cell, "one").unwrap().is_empty() && reader.failures(cell).unwrap().is_empty());
 }
 
