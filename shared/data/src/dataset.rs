@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use crate::{Targets, Task};
+use crate::{GivenSplits, Targets, Task};
 
 /// Larger values could overflow when a column's range or variance is computed.
 pub const MAX_MAGNITUDE: f64 = 1e150;
@@ -23,6 +23,8 @@ pub enum DataError {
     OutOfRange { row: usize, feature: usize, value: f64 },
     #[error("the target of row {row} is {value:e}; it must be finite and within ±{MAX_MAGNITUDE:e}")]
     TargetOutOfRange { row: usize, value: f64 },
+    #[error("the given splits do not have a place for each row")]
+    SplitsOfOtherRows,
     #[error("row {row} names a {what} that does not exist")]
     UnknownCode { row: usize, what: &'static str },
 }
@@ -230,6 +232,12 @@ impl Dataset {
     pub fn with_groups(mut self, groups: Option<Vec<u32>>) -> Self {
         self.samples.targets.groups = groups;
         self
+    }
+
+    /// The same rows with splits of their own.
+    pub fn with_given_splits(mut self, splits: GivenSplits) -> Result<Self, DataError> {
+        self.samples.targets.given_splits = Some(splits);
+        self.samples.targets.check().map(|()| self)
     }
 
     pub fn into_samples(self) -> Samples {

@@ -14,7 +14,7 @@ const _: () = assert!(
 /// Which features are categorical, then the labels, the number of classes and the groups.
 ///
 /// A dataset's digest is part of each run's identity, so this is spelt out and does not follow [`Targets`]. Anything new
-/// goes after it, and only for datasets that have it, as the values of a continuous target do.
+/// goes after it, and only for datasets that have it, as a continuous target and given splits do.
 type Header = (Vec<bool>, Vec<u32>, usize, Option<Vec<u32>>);
 
 impl Samples {
@@ -25,11 +25,12 @@ impl Samples {
             classes,
             groups,
             response,
+            given_splits,
         } = self.targets();
         let mut header =
             postcard::to_stdvec(&(self.categorical(), labels, classes, groups)).map_err(io::Error::other)?;
-        if let Some(response) = response {
-            header = postcard::to_extend(response, header).map_err(io::Error::other)?;
+        if response.is_some() || given_splits.is_some() {
+            header = postcard::to_extend(&(response, given_splits), header).map_err(io::Error::other)?;
         }
         out.write_all(&(header.len() as u64).to_le_bytes())?;
         out.write_all(&header)?;
@@ -62,12 +63,16 @@ impl Samples {
         input.read_exact(&mut header)?;
         let ((categorical, labels, classes, groups), rest): (Header, _) =
             postcard::take_from_bytes(&header).map_err(invalid)?;
-        let response = (!rest.is_empty()).then(|| postcard::from_bytes(rest));
+        let (response, given_splits) = match rest {
+            [] => (None, None),
+            rest => postcard::from_bytes(rest).map_err(invalid)?,
+        };
         let targets = Targets {
             labels,
             classes,
             groups,
-            response: response.transpose().map_err(invalid)?,
+            response,
+            given_splits,
         };
         if targets.rows() as u128 * categorical.len() as u128 * 8 != u128::from(value_bytes) {
             return Err(invalid("the values do not fill the table"));

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use crate::dataset::expect_count;
-use crate::{DataError, MAX_MAGNITUDE};
+use crate::{DataError, GivenSplits, MAX_MAGNITUDE};
 
 /// A continuous target has one stratum for this many rows, within these limits.
 const ROWS_PER_STRATUM: usize = 10;
@@ -43,6 +43,9 @@ pub struct Targets {
     /// Each row's value, if the target is continuous.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub response: Option<Vec<f64>>,
+    /// The splits to use, in place of those that a seed draws.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub given_splits: Option<GivenSplits>,
 }
 
 impl Targets {
@@ -53,6 +56,7 @@ impl Targets {
             classes,
             groups: None,
             response: None,
+            given_splits: None,
         }
     }
 
@@ -97,7 +101,7 @@ impl Targets {
         self.labels.len()
     }
 
-    /// The targets of these rows, in the order given. Strata and groups keep their numbers.
+    /// The targets of these rows, in the order given. Strata and groups keep their numbers. No split is kept.
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
         Self {
@@ -105,6 +109,7 @@ impl Targets {
             classes: self.classes,
             groups: self.groups.as_deref().map(|groups| gather(groups, rows)),
             response: self.response.as_deref().map(|response| gather(response, rows)),
+            given_splits: None,
         }
     }
 
@@ -148,7 +153,10 @@ impl Targets {
                 return Err(DataError::TargetOutOfRange { row, value });
             }
         }
-        Ok(())
+        match &self.given_splits {
+            Some(given) if !given.covers(self.rows()) => Err(DataError::SplitsOfOtherRows),
+            _ => Ok(()),
+        }
     }
 }
 

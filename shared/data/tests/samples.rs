@@ -13,6 +13,7 @@ fn build(values: Array2<f64>, categorical: &[bool]) -> Result<Samples, DataError
             classes: 2,
             groups: None,
             response: None,
+            given_splits: None,
         },
     )
 }

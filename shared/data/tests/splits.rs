@@ -16,6 +16,7 @@ fn with_counts(counts: &[usize]) -> Targets {
         classes: counts.len(),
         groups: None,
         response: None,
+        given_splits: None,
     }
 }
 

@@ -190,6 +190,7 @@ mod tests {
             classes: 2,
             groups: None,
             response: None,
+            given_splits: None,
         };
         let samples = Samples::new(vec![[0.0], [1.0]].into(), vec![false], targets).unwrap();
         let spec = RunSpec {

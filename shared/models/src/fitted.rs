@@ -62,6 +62,7 @@ impl FittedModel {
                 classes: seen.len(),
                 groups: None,
                 response: None,
+                given_splits: None,
             }));
         }
         let parameters = match *spec {

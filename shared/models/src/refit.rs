@@ -96,12 +96,14 @@ fn joined(parts: &[&Prepared]) -> Samples {
             .map(|part| part.response.as_deref())
             .collect::<Option<Vec<_>>>())
         .map(|parts| parts.concat()),
+        given_splits: None,
     };
     let unlabelled = Targets {
         labels: vec![0; targets.rows()],
         classes: 1,
         groups: None,
         response: None,
+        given_splits: None,
     };
     // A few rows of a dataset may be fewer than its classes, which `Samples::new` refuses.
     let samples = Samples::new(values, parts[0].categorical.clone(), unlabelled);

@@ -85,6 +85,7 @@ impl Canonical {
                 .filter(|(groups, _)| are_several(groups))
                 .map(|(groups, hashes)| renumbered(groups, &order(&hashes))),
             response: None,
+            given_splits: None,
         };
         Self {
             samples: train.select(&rows, &features).with_targets(canonical_targets),

@@ -122,6 +122,7 @@ mod tests {
             classes: 2,
             groups: Some(vec![0, 0, 0, 1, 1, 2, 2, 2]),
             response: None,
+            given_splits: None,
         };
         assert_eq!(independent_rows(&targets), [2, 3]);
     }

@@ -71,6 +71,7 @@ pub fn find(
         classes: samples.targets().classes,
         groups: None,
         response: None,
+        given_splits: None,
     };
     let series = Series::new(&targets, &groups);
     let features = (0..samples.features()).filter(|feature| !id_features.contains(feature));

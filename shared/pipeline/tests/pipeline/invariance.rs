@@ -33,6 +33,7 @@ fn reordering_rows_columns_and_classes_gives_the_same_bits() {
                 groups: (table.targets.groups.as_ref())
                     .map(|groups| rows.iter().map(|&row| last_group - groups[row]).collect()),
                 response: None,
+                given_splits: None,
             },
         };
         let (first, second) = (table.fit(), reordered.fit());

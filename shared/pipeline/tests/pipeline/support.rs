@@ -42,6 +42,7 @@ impl Table {
                 classes,
                 groups: None,
                 response: None,
+                given_splits: None,
             },
         }
     }

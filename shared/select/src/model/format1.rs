@@ -66,6 +66,7 @@ impl Format1 {
             classes: self.classes.len(),
             groups: None,
             response: None,
+            given_splits: None,
         };
         Samples::new(values, categorical.collect(), targets).map_err(SelectError::damaged)
     }

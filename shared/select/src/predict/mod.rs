@@ -208,6 +208,7 @@ fn scores(
         classes: names.len() + 1,
         groups: groups.map(|groups| scored.iter().map(|&(row, _)| groups[row]).collect()),
         response: None,
+        given_splits: None,
     };
     let classes = class_scores(&confusion, &forecasts.roc_curves(), names, 1);
     (!scored.is_empty()).then(|| PredictionScores {
