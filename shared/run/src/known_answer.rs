@@ -162,6 +162,7 @@ fn table(features: usize, grouped: bool) -> Samples {
         labels: (0..ROWS).map(|row| row % 3).collect(),
         classes: 3,
         groups,
+        given_splits: None,
         response: None,
     };
     Samples::new(values, (0..features).map(|feature| feature == 2).collect(), targets)
