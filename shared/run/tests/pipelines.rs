@@ -21,6 +21,7 @@ fn table() -> Arc<Samples> {
         classes: 3,
         groups: None,
         response: None,
+        given_splits: None,
     };
     Arc::new(Samples::new(Array2::from_shape_fn((90, 12), value), vec![false; 12], targets).unwrap())
 }
