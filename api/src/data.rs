@@ -12,7 +12,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 pub use ndarray::{Array2, ArrayView2};
-pub use swarmsift_data::{Column, ColumnKind, Dataset, Mask, Samples, Scaling, Targets};
+pub use swarmsift_data::{Column, ColumnKind, Dataset, Mask, Samples, Scaling, Targets, Task};
 pub use swarmsift_diagnostics::findings;
 pub use swarmsift_formats::*;
 pub use swarmsift_types::{Finding, FindingKind};

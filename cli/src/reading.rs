@@ -6,7 +6,7 @@ use std::str::FromStr;
 use clap::Args;
 use clap::builder::{BoolishValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
 use strum::{EnumMessage, VariantArray};
-use swarmsift::data::{ColumnRef, Decimal, Delimiter, LetterCase, Loaded, ReadOptions, Transform};
+use swarmsift::data::{ColumnRef, Decimal, Delimiter, LetterCase, Loaded, ReadOptions, TaskChoice, Transform};
 use swarmsift::text::{Message, OptionRef};
 
 use crate::error::Result;
@@ -16,9 +16,13 @@ use crate::terminal::output::note;
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Reading the data", about = None, long_about = None)]
 pub struct ReadArgs {
-    /// The column (name, or number from 0) or variable that holds the class
+    /// The column (name, or number from 0) or variable that holds the class or the target
     #[arg(long, value_name = "COLUMN")]
     pub label: Option<ColumnRef>,
+
+    /// Whether the label holds classes, or a number to predict
+    #[arg(long, default_value = "auto", value_parser = one_of::<TaskChoice>())]
+    pub task: TaskChoice,
 
     /// Columns to leave out; 3-7 is a range
     #[arg(long, value_name = "COLUMN,...")]
@@ -101,6 +105,7 @@ impl From<ReadArgs> for ReadOptions {
     fn from(args: ReadArgs) -> Self {
         Self {
             label: args.label,
+            task: args.task,
             ignore: args.ignore,
             group: args.group,
             include: args.include,

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use swarmsift::data::{Column, ColumnKind, Dataset};
+use swarmsift::data::{Column, ColumnKind, Dataset, Task};
 use swarmsift::data::{FindingKind, Loaded, Unmatched};
 
 use crate::Context;
@@ -32,6 +32,9 @@ struct Document<'a> {
     format: &'a str,
     rows: usize,
     features: usize,
+    task: Task,
+    /// The least value, the quartiles and the greatest value of a continuous target.
+    target_quantiles: Option<[f64; 5]>,
     classes: usize,
     class_counts: BTreeMap<&'a str, usize>,
     missing: usize,
@@ -67,7 +70,7 @@ pub fn run(args: Args, context: &Context) -> Result {
             loaded.reading.format,
             loaded.overview()
         ),
-        classes(&loaded.dataset, limit),
+        target(&loaded).unwrap_or_else(|| classes(&loaded.dataset, limit)),
         features(&loaded.dataset, limit),
         bullets("In reading", loaded.details(limit).iter().map(with_flags).collect()),
         bullets(
@@ -90,6 +93,8 @@ fn document(loaded: &Loaded) -> Document<'_> {
         format: &reading.format,
         rows: dataset.samples().rows(),
         features: dataset.columns().len(),
+        task: dataset.task(),
+        target_quantiles: target_quantiles(dataset),
         classes: dataset.classes().len(),
         class_counts: class_counts(dataset).collect(),
         missing: dataset.samples().missing(),
@@ -134,6 +139,22 @@ fn class_counts(dataset: &Dataset) -> impl Iterator<Item = (&str, usize)> {
         .iter()
         .map(String::as_str)
         .zip(samples.targets().class_counts(0..samples.rows()))
+}
+
+fn target_quantiles(dataset: &Dataset) -> Option<[f64; 5]> {
+    let mut sorted = dataset.samples().targets().response.clone()?;
+    sorted.sort_unstable_by(f64::total_cmp);
+    Some([0, 1, 2, 3, 4].map(|quarter| sorted[quarter * (sorted.len() - 1) / 4]))
+}
+
+fn target(loaded: &Loaded) -> Option<String> {
+    let mut row = vec![loaded.reading.label.clone()];
+    row.extend(target_quantiles(&loaded.dataset)?.map(short));
+    Some(table(
+        &["target", "least", "25%", "median", "75%", "greatest"],
+        1,
+        [row],
+    ))
 }
 
 fn classes(dataset: &Dataset, limit: usize) -> String {

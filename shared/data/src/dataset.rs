@@ -1,6 +1,6 @@
 //! Tables of features with their labels.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{ArcArray2, Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
 use crate::{GivenSplits, Targets, Task};
@@ -50,7 +50,8 @@ pub struct Column {
 /// The numbers of a dataset without any name: what a run's result depends on, and all that a worker is sent.
 #[derive(Clone, Debug)]
 pub struct Samples {
-    values: Array2<f64>,
+    /// Shared between clones.
+    values: ArcArray2<f64>,
     categorical: Vec<bool>,
     targets: Targets,
 }
@@ -81,7 +82,7 @@ impl Samples {
             *value = if value.is_nan() { f64::NAN } else { *value + 0.0 };
         }
         Ok(Self {
-            values,
+            values: values.into_shared(),
             categorical,
             targets,
         })
@@ -114,7 +115,7 @@ impl Samples {
 
     /// These rows and then `new_rows`, which have the same features. The new rows get a target of 0, and no row a group.
     pub fn followed_by(&self, new_rows: ArrayView2<f64>) -> Self {
-        let mut values = self.values.clone();
+        let mut values = self.values.to_owned();
         values
             .append(Axis(0), new_rows)
             .expect("the rows have the same features");
@@ -124,7 +125,7 @@ impl Samples {
             response.resize(values.nrows(), 0.0);
         }
         Self {
-            values: values.as_standard_layout().into_owned(),
+            values: values.as_standard_layout().into_owned().into_shared(),
             categorical: self.categorical.clone(),
             targets,
         }
@@ -137,7 +138,9 @@ impl Samples {
             cells.extend(features.iter().map(|&feature| row[feature]));
         }
         Self {
-            values: Array2::from_shape_vec((rows.len(), features.len()), cells).expect("one value a cell"),
+            values: Array2::from_shape_vec((rows.len(), features.len()), cells)
+                .expect("one value a cell")
+                .into_shared(),
             categorical: features.iter().map(|&feature| self.categorical[feature]).collect(),
             targets: self.targets.select(rows),
         }

@@ -66,8 +66,13 @@ impl Targets {
         for value in &mut response {
             *value += 0.0;
         }
+        let bins = (response.len() / ROWS_PER_STRATUM).clamp(MIN_STRATA, MAX_STRATA);
+        Self::in_bins(response, bins)
+    }
+
+    /// The same, with at most this many strata.
+    pub fn in_bins(response: Vec<f64>, bins: usize) -> Self {
         let rows = response.len();
-        let bins = (rows / ROWS_PER_STRATUM).clamp(MIN_STRATA, MAX_STRATA);
         let mut order: Vec<usize> = (0..rows).collect();
         order.sort_unstable_by(|&a, &b| response[a].total_cmp(&response[b]));
         let (mut labels, mut classes, mut below, mut last_bin) = (vec![0; rows], 0, 0, None);

@@ -3,6 +3,7 @@
 use swarmsift_text::{OptionRef, option};
 
 pub(crate) const LABEL: OptionRef = option("label");
+pub(crate) const TASK: OptionRef = option("task");
 pub(crate) const IGNORE: OptionRef = option("ignore");
 pub(crate) const GROUP: OptionRef = option("group");
 pub(crate) const INCLUDE: OptionRef = option("include");

@@ -29,7 +29,7 @@ pub use error::{ErrorKind, ReadError};
 pub use formats::is_catching_panics;
 pub use infer::NewRows;
 pub use memory::{MemoryTable, Series};
-pub use options::{ColumnRef, Decimal, Delimiter, LetterCase, ReadOptions, Transform};
+pub use options::{ColumnRef, Decimal, Delimiter, LetterCase, ReadOptions, TaskChoice, Transform};
 pub use reading::{LeftOutReason, Loaded, Reading, RowNames, Unmatched, minority_count};
 pub use side_columns::SideColumn;
 pub use training_schema::TrainingSchema;

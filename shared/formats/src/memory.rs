@@ -61,15 +61,6 @@ impl<'a> Series<'a> {
         }
     }
 
-    /// As a label, whole numbers are classes however rare each is.
-    fn label_header(&self) -> ColumnHeader {
-        let is_class = |number: &f64| number.is_nan() || number.fract() == 0.0;
-        match &self.values {
-            Values::Numbers(numbers) if !numbers.iter().all(is_class) => self.header(),
-            _ => ColumnHeader::new(&self.name, DeclaredType::Categorical),
-        }
-    }
-
     fn cell(&self, row: usize, strings: &mut StringPool) -> RawCell {
         match &self.values {
             Values::Numbers(numbers) => RawCell::number(numbers[row]),
@@ -127,7 +118,7 @@ impl<'a> MemoryTable<'a> {
         self
     }
 
-    /// Gives each row's class. Rows whose class is missing are dropped.
+    /// Gives each row's class or continuous target. Rows where it is missing are dropped.
     #[must_use]
     pub fn with_label(mut self, label: Series<'a>) -> Self {
         self.label = Some(label);
@@ -188,7 +179,7 @@ impl<'a> MemoryTable<'a> {
             );
         }
         let label_column = headers.len();
-        headers.extend(self.label.as_ref().map(Series::label_header));
+        headers.extend(self.label.as_ref().map(Series::header));
         if let Some(group) = &self.group {
             options.group = Some(headers.len().into());
             headers.push(group.header());

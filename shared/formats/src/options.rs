@@ -13,8 +13,11 @@ use swarmsift_text::{OptionRef, split_names};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReadOptions {
-    /// The column (name, or number from 0) or variable that holds the class
+    /// The column (name, or number from 0) or variable that holds the class or the target
     pub label: Option<ColumnRef>,
+
+    /// Whether the label holds classes, or a number to predict
+    pub task: TaskChoice,
 
     /// Columns to leave out; 3-7 is a range
     #[serde(deserialize_with = "one_or_many")]
@@ -84,6 +87,7 @@ impl ReadOptions {
     /// The name of every field, as it is serialized.
     pub const KEYS: &[&str] = &[
         "label",
+        "task",
         "ignore",
         "group",
         "include",
@@ -186,6 +190,19 @@ impl fmt::Display for ColumnRef {
             Self::Text(text) => text.fmt(out),
         }
     }
+}
+
+/// How the label is to be read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(EnumString, EnumMessage, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum TaskChoice {
+    /// Regression for a label of many different numbers, and otherwise classification.
+    #[default]
+    Auto,
+    Classification,
+    Regression,
 }
 
 /// Whether values that differ only in letter case are one category.

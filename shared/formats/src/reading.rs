@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use swarmsift_data::{Dataset, Targets};
+use swarmsift_data::{Dataset, Targets, Task};
 use swarmsift_text::Message;
 
 use crate::error::{MAX_NAMES_SHOWN, count, quote, quote_first};
@@ -165,7 +165,10 @@ impl From<Dataset> for Loaded {
     fn from(dataset: Dataset) -> Self {
         let reading = Reading {
             format: "values in memory".to_owned(),
-            label: "class".to_owned(),
+            label: match dataset.task() {
+                Task::Classification => "class".to_owned(),
+                Task::Regression => "target".to_owned(),
+            },
             label_reason: "as given",
             group: None,
             group_names: Vec::new(),
@@ -219,7 +222,10 @@ impl Loaded {
             "{}, {}, {}; the label is {} ({}).{}",
             count(samples.rows(), "row"),
             count(samples.features(), "feature"),
-            count(self.dataset.classes().len(), "class"),
+            match self.dataset.task() {
+                Task::Classification => count(self.dataset.classes().len(), "class"),
+                Task::Regression => "a continuous target".to_owned(),
+            },
             quote(&reading.label),
             reading.label_reason,
             groups.unwrap_or_default()
@@ -266,6 +272,10 @@ impl Loaded {
         let minority = minority_count(&mut pairs);
         let outside_largest_class = rows - targets.class_counts(0..rows).into_iter().max()?;
         (minority * 10 <= outside_largest_class && self.reading.group_names.len() < rows).then(|| {
+            if targets.task() == Task::Regression {
+                return "The group all but decides the target, so what differs between groups may pass for a link to it."
+                    .to_owned();
+            }
             format!(
                 "The group all but decides the class: {} of {rows} rows have their group's usual class, \
                  so what differs between groups may pass for a difference between classes.",

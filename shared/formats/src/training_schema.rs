@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use swarmsift_data::{Column, ColumnKind};
+use swarmsift_data::{Column, ColumnKind, Task};
 
 use crate::options::{LetterCase, ReadOptions, Transform};
 use crate::reading::{Loaded, RepeatedName};
@@ -12,6 +12,8 @@ use crate::reading::{Loaded, RepeatedName};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TrainingSchema {
+    #[serde(skip_serializing_if = "Task::is_classification")]
+    pub(crate) task: Task,
     transform: Option<Transform>,
     missing: Vec<String>,
     letter_case: Option<LetterCase>,
@@ -48,6 +50,7 @@ impl TrainingSchema {
                 .is_ok_and(|number: f64| number.is_finite() && number.fract() != 0.0)
         };
         Self {
+            task: dataset.task(),
             transform: reading.transform,
             missing: options.missing.clone(),
             letter_case: options.letter_case,

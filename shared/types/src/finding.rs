@@ -16,7 +16,7 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum FindingKind {
-    /// One feature all but decides the class.
+    /// One feature all but decides the class or the target.
     GivesLabelAway,
     /// One feature of few levels gives the class of nearly all rows.
     NearlyGivesLabelAway,
@@ -30,6 +30,8 @@ pub enum FindingKind {
     SerialDependence,
     /// Nearly every row has its group's usual class.
     GroupDecidesClass,
+    /// A few values of a continuous target lie far from the rest.
+    OutlyingTargets,
     /// A value such as -999 seems to stand for a gap.
     SentinelValues,
     /// A few cells lie far from the rest of their column.

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use swarmsift_data::{Dataset, Samples};
+use swarmsift_data::{Column, Samples};
 use swarmsift_stats::chi_square_tail;
 use swarmsift_text::quote;
 
@@ -60,9 +60,8 @@ struct Candidate<'a> {
 }
 
 /// Finds the columns, the finest first, and merges their levels into `units`.
-pub fn find(dataset: &Dataset, context: Context, units: &mut Partition) -> Vec<GroupColumn> {
-    let samples = dataset.samples();
-    let mut candidates = candidates(dataset, context);
+pub fn find(samples: &Samples, columns: &[Column], context: Context, units: &mut Partition) -> Vec<GroupColumn> {
+    let mut candidates = candidates(samples, columns, context);
     let mut found = Vec::new();
     // Each round looks at one row of each group so far. A subject's age then says nothing, while a batch still does.
     while let Some(best) = most_likely(samples, &candidates, units) {
@@ -90,8 +89,7 @@ pub fn find(dataset: &Dataset, context: Context, units: &mut Partition) -> Vec<G
 }
 
 /// The columns with many levels, some of them repeated. Those that are not features come first.
-fn candidates<'a>(dataset: &'a Dataset, context: Context<'a>) -> Vec<Candidate<'a>> {
-    let samples = dataset.samples();
+fn candidates<'a>(samples: &Samples, columns: &'a [Column], context: Context<'a>) -> Vec<Candidate<'a>> {
     let all_rows: Vec<usize> = (0..samples.rows()).collect();
     let mut candidates = Vec::new();
     let mut consider = |name, source, levels: Levels, is_id| {
@@ -123,7 +121,7 @@ fn candidates<'a>(dataset: &'a Dataset, context: Context<'a>) -> Vec<Candidate<'
             }
         }
     }
-    for (feature, column) in dataset.columns().iter().enumerate() {
+    for (feature, column) in columns.iter().enumerate() {
         if !context.required_features.contains(&feature)
             && let Some(levels) = Levels::of_feature(samples, feature)
         {

@@ -9,11 +9,11 @@ mod copies;
 mod group_column;
 mod levels;
 mod partition;
-mod ranks;
+pub(crate) mod ranks;
 mod replicates;
 mod serial;
 
-use swarmsift_data::Dataset;
+use swarmsift_data::{Dataset, Samples, Targets};
 
 pub use copies::Copies;
 pub(crate) use copies::repeated_rows;
@@ -52,7 +52,7 @@ pub struct Dependence {
 impl Dependence {
     /// Runs the checks. If the dataset has groups already, only copies are looked for.
     pub fn find(dataset: &Dataset, context: Context) -> Self {
-        let samples = dataset.samples();
+        let samples = &with_classes(dataset.samples());
         let mut found = Self::as_given(dataset);
         if let Some((copies, sets)) = copies::find(samples) {
             let merged = found.units.merged_with(&sets);
@@ -64,7 +64,7 @@ impl Dependence {
             return found;
         }
         let copies = found.units.clone();
-        found.group_columns = group_column::find(dataset, context, &mut found.units);
+        found.group_columns = group_column::find(samples, dataset.columns(), context, &mut found.units);
         found.serial = serial::find(samples, &copies, &found.units, &found.id_features());
         if found.group_columns.is_empty()
             && found.serial.is_none()
@@ -111,5 +111,16 @@ impl Dependence {
     /// Each row's block, for blocked cross-validation. A block is a stretch of the file, and holds whole groups.
     pub fn blocks(&self, dataset: &Dataset) -> Vec<u32> {
         blocks::contiguous(dataset.samples().targets(), &self.units, FOLDS)
+    }
+}
+
+/// The checks ask whether rows share their class. A continuous target has two: below its median, and above.
+fn with_classes(samples: &Samples) -> Samples {
+    let targets = samples.targets();
+    match &targets.response {
+        None => samples.clone(),
+        Some(response) => {
+            (samples.clone()).with_targets(Targets::in_bins(response.clone(), 2).with_groups(targets.groups.clone()))
+        }
     }
 }

@@ -4,17 +4,21 @@ use swarmsift_data::Samples;
 
 /// A feature's mid-ranks over `rows`, with mean 0 and variance 1, or all 0 if it is constant. Gaps rank last.
 pub fn standardised(samples: &Samples, feature: usize, rows: &[usize]) -> Vec<f64> {
-    let values = rows.iter().map(|&row| samples.row(row)[feature]);
+    of_values(rows.iter().map(|&row| samples.row(row)[feature]))
+}
+
+/// The same of any values.
+pub fn of_values(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let mut sorted: Vec<(f64, usize)> = values.zip(0..).collect();
     sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut ranks, mut below) = (vec![0.0; rows.len()], 0);
+    let (mut ranks, mut below) = (vec![0.0; sorted.len()], 0);
     for tied in sorted.chunk_by(|a, b| a.0.to_bits() == b.0.to_bits()) {
         for &(_, position) in tied {
-            ranks[position] = below as f64 + (tied.len() as f64 - rows.len() as f64) / 2.0;
+            ranks[position] = below as f64 + (tied.len() as f64 - sorted.len() as f64) / 2.0;
         }
         below += tied.len();
     }
-    let deviation = (ranks.iter().map(|rank| rank * rank).sum::<f64>() / rows.len() as f64).sqrt();
+    let deviation = (ranks.iter().map(|rank| rank * rank).sum::<f64>() / sorted.len() as f64).sqrt();
     if deviation > 0.0 {
         for rank in &mut ranks {
             *rank /= deviation;

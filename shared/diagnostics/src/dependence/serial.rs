@@ -61,18 +61,11 @@ pub fn find(
     id_features: &[usize],
 ) -> Option<SerialDependence> {
     let rows = sample_stretches(copies.first_rows(), samples.features());
-    if rows.len() < MIN_ROWS {
+    if rows.len() < MIN_ROWS || blocks::is_sorted_by_response(samples.targets()) {
         return None;
     }
-    let labels: Vec<u32> = rows.iter().map(|&row| samples.targets().labels[row]).collect();
     let groups = Partition::by_key(rows.iter().map(|&row| Some(groups.codes()[row])));
-    let targets = Targets {
-        labels,
-        classes: samples.targets().classes,
-        groups: None,
-        response: None,
-        given_splits: None,
-    };
+    let targets = samples.targets().select(&rows).with_groups(None);
     let series = Series::new(&targets, &groups);
     let features = (0..samples.features()).filter(|feature| !id_features.contains(feature));
     let scores = features.map(|feature| series.score(feature, &ranks::standardised(samples, feature, &rows)));

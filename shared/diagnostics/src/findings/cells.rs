@@ -3,9 +3,9 @@
 use swarmsift_data::Samples;
 use swarmsift_formats::Loaded;
 use swarmsift_stats::chi_square_tail;
-use swarmsift_text::{MAX_NAMES_SHOWN, count, quote};
+use swarmsift_text::{MAX_NAMES_SHOWN, count};
 
-use super::{MISSING, names};
+use super::{MISSING, names, target};
 
 /// A column whose range is no more than this share of its magnitude differs only by rounding.
 const ROUNDING: f64 = 1e-12;
@@ -171,16 +171,21 @@ impl Cells {
         let features: Vec<usize> = found.iter().map(|&(_, feature)| feature).collect();
         let (&first, others) = features.split_first()?;
         let [most, least] = extremes(first)?.map(|class| {
-            let name = quote(&loaded.dataset.classes()[class]);
+            let name = target::stratum_name(&loaded.dataset, class);
             format!("{:.0}% of {name}", 100.0 * share(class, first))
         });
         let others = match others {
             [] => String::new(),
             _ => format!(" So do those of {}.", names(loaded, others)),
         };
+        let label = if loaded.dataset.task().is_classification() {
+            "class"
+        } else {
+            "target"
+        };
         Some(format!(
-            "The gaps of {} follow the class: it is missing in {most} and {least}.{others} That is a marker if a gap \
-             means not detected, and a leak if the class decided what was measured.",
+            "The gaps of {} follow the {label}: it is missing in {most} and {least}.{others} That is a marker if a gap \
+             means not detected, and a leak if the {label} decided what was measured.",
             names(loaded, &[first])
         ))
     }
@@ -288,7 +293,7 @@ fn bulk(sorted: &[f64]) -> Option<[f64; 2]> {
 }
 
 /// The first few of `items`, and how many more there are.
-fn some_of(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
+pub(super) fn some_of(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
     let more = items.len().saturating_sub(MAX_NAMES_SHOWN);
     let shown = items.take(MAX_NAMES_SHOWN).collect::<Vec<_>>().join(separator);
     match more {

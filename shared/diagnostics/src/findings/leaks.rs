@@ -27,7 +27,7 @@ impl Leaks {
         let (rows, targets) = (samples.rows(), samples.targets());
         let sizes = targets.class_counts(0..rows);
         let mut leaks = Self::default();
-        if may_separate_by_chance(&sizes, samples.features()) {
+        if targets.response.is_some() || may_separate_by_chance(&sizes, samples.features()) {
             return leaks;
         }
         let outside_largest_class = (rows - sizes.iter().max().unwrap_or(&0)) as f64;

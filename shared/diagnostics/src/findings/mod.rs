@@ -4,6 +4,7 @@ mod cells;
 mod columns;
 mod leaks;
 mod rows;
+mod target;
 
 use swarmsift_formats::Loaded;
 use swarmsift_text::{Message, OptionRef, option, quote_some};
@@ -23,13 +24,17 @@ pub fn findings(loaded: &Loaded, dependence: &Dependence) -> Vec<Finding> {
     let leaks = leaks::Leaks::find(samples, &id_features);
     let cells = cells::Cells::scan(samples, &id_features);
     let found = [
-        (FindingKind::GivesLabelAway, leaks.describe(loaded)),
+        (
+            FindingKind::GivesLabelAway,
+            leaks.describe(loaded).or_else(|| target::leaks(loaded, &id_features)),
+        ),
         (FindingKind::NearlyGivesLabelAway, leaks.describe_near(loaded)),
         (FindingKind::DuplicatedRows, rows::duplicates(loaded, dependence)),
         (FindingKind::Replicates, rows::replicates(loaded, dependence)),
         (FindingKind::GroupColumn, rows::group_columns(dependence)),
         (FindingKind::SerialDependence, rows::serial(dependence)),
         (FindingKind::GroupDecidesClass, loaded.group_warning()),
+        (FindingKind::OutlyingTargets, target::outliers(loaded)),
         (FindingKind::SentinelValues, cells.sentinels(loaded)),
         (FindingKind::OutlyingCells, cells.outliers(loaded)),
         (FindingKind::GapsFollowClass, cells.gaps_by_class(loaded)),

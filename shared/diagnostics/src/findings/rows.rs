@@ -25,11 +25,11 @@ pub fn duplicates(loaded: &Loaded, dependence: &Dependence) -> Option<String> {
         ));
     }
     let samples = loaded.dataset.samples();
-    let (repeats, labels) = (repeated_rows(samples), &samples.targets().labels);
+    let repeats = repeated_rows(samples);
     let example = same_features(*repeats.first()?);
     let conflicts = match repeats
         .iter()
-        .filter(|&&[row, first]| labels[row] != labels[first])
+        .filter(|&&[row, first]| !samples.targets().are_equal(row, first))
         .count()
     {
         0 => String::new(),

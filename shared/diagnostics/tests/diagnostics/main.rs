@@ -1,3 +1,4 @@
 mod dependence;
 mod findings;
+mod regression;
 mod support;

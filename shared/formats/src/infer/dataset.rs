@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use ndarray::Array2;
-use swarmsift_data::{Column, ColumnKind, Dataset};
+use swarmsift_data::{Column, ColumnKind, Dataset, Targets, Task};
 
 use super::class_filter::ClassFilter;
 use super::faults::{self, Purpose};
@@ -13,7 +13,7 @@ use super::levels::Levels;
 use super::numeric::{self, NonDetects};
 use super::open::{NamedTable, open};
 use super::roles::{self, ColumnOptions, Role};
-use super::{companions, identifiers, transform};
+use super::{companions, identifiers, target, transform};
 use crate::cell::RawCell;
 use crate::error::{Error, ErrorKind, MAX_NAMES_SHOWN, Result, bail, count, quote, quote_some};
 use crate::formats::Content;
@@ -158,11 +158,18 @@ impl Input {
             unmatched,
         } = self;
         let dropped_rows = keep_labelled_rows(&mut table, label, &options)?;
+        let task = label::check(&table, label, &options)?;
         let cell_counts = table.cell_counts();
 
         let mut errors = Vec::new();
-        let labels = encode_labels(&mut table, label.column, cell_counts[label.column], &options);
-        let labels = collect_error(labels, &mut errors).unwrap_or_default();
+        let targets = match task {
+            Task::Classification => encode_labels(&mut table, label.column, cell_counts[label.column], &options)
+                .map(|Encoded { names, codes }| (Targets::of_classes(codes, names.len()), names)),
+            Task::Regression => {
+                target::read(&mut table, label.column, &options).map(|values| (Targets::continuous(values), Vec::new()))
+            }
+        };
+        let targets = collect_error(targets, &mut errors);
         let groups = chosen
             .group
             .and_then(|group| collect_error(encode_groups(&mut table, group, &options), &mut errors));
@@ -182,9 +189,9 @@ impl Input {
             });
             collect_error(added, &mut errors);
         }
-        if !errors.is_empty() {
+        let Some((targets, classes)) = targets.filter(|_| errors.is_empty()) else {
             return Err(Error::list(errors, "column"));
-        }
+        };
         let non_detect_values = features.finish_numbers(&mut table, &options)?;
 
         let (group_names, groups) = groups.map(|groups| (groups.names, groups.codes)).unzip();
@@ -219,7 +226,7 @@ impl Input {
             );
         }
         let (values, columns) = features.into_matrix(table);
-        let dataset = Dataset::new(values, columns, labels.codes, labels.names, groups)
+        let dataset = Dataset::with_targets(values, columns, targets.with_groups(groups), classes)
             .map_err(|error| Error::new(error.to_string()))?;
         Ok(Loaded { dataset, reading })
     }
@@ -280,12 +287,10 @@ fn keep_labelled_rows(table: &mut RawTable, label: Label, options: &ReadOptions)
     if keep.contains(&true) {
         table.retain_rows(&keep);
     }
-    label::check(table, label, options)?;
     Ok(unlabelled)
 }
 
 /// A label or a group: the names of its levels, and each row's code.
-#[derive(Default)]
 struct Encoded {
     names: Vec<String>,
     codes: Vec<u32>,

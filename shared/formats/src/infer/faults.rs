@@ -15,6 +15,8 @@ use crate::table::{Container, RawTable};
 pub(super) enum Purpose {
     Feature,
     Label,
+    /// A continuous label.
+    Target,
     /// A feature of a saved model, which can be neither left out nor given another type.
     ModelInput,
 }
@@ -44,7 +46,7 @@ pub(super) fn column_remedy(table: &RawTable, column: usize, purpose: Purpose) -
             suggest_column(IGNORE, table, column)
         ),
         Purpose::Label => format!(", or else pass {categorical}"),
-        Purpose::ModelInput => String::new(),
+        Purpose::Target | Purpose::ModelInput => String::new(),
     }
 }
 

@@ -1,13 +1,14 @@
 //! Which column is the label, and whether it can be one.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use swarmsift_data::Task;
 
-use super::faults::suggest_column;
 use super::lookup;
+use super::target::LabelValues;
 use crate::error::{Error, ErrorKind, Result, bail, quote, quote_some};
-use crate::keys::{CATEGORICAL, IGNORE, LABEL, LABEL_FILE, SAMPLE_SHEET, TRANSPOSE};
+use crate::keys::{IGNORE, LABEL, LABEL_FILE, SAMPLE_SHEET, TASK, TRANSPOSE};
 use crate::names;
-use crate::options::ReadOptions;
+use crate::options::{ReadOptions, TaskChoice};
 use crate::table::{Container, DeclaredLabel, DeclaredType, RawTable};
 
 /// The label's column.
@@ -80,7 +81,7 @@ pub(super) fn choose(table: &RawTable, options: &ReadOptions, taken: &[bool]) ->
 pub(super) fn choose_in_sheet(sheet: &RawTable, options: &ReadOptions, taken: &[bool]) -> Result<Label> {
     if matches!(sheet.label, DeclaredLabel::Unknown)
         && by_common_name(sheet, taken)?.is_none()
-        && let Some(column) = only_candidate(sheet, free_columns(sheet, taken))?
+        && let Some(column) = only_candidate(sheet, free_columns(sheet, taken), options)?
     {
         return guessed(sheet, column, Guess::OnlyCandidate, options);
     }
@@ -93,10 +94,10 @@ fn choose_among(table: &RawTable, annotations: &[usize], options: &ReadOptions, 
     for &column in annotations {
         excluded[column] = taken[column];
     }
-    if let Some(column) = by_common_name(table, &excluded)?.filter(|&column| why_not_label(table, column).is_none()) {
+    if let Some(column) = by_common_name(table, &excluded)?.filter(|&column| is_candidate(table, column, options)) {
         return guessed(table, column, Guess::Name, options);
     }
-    match only_candidate(table, free_columns(table, &excluded))? {
+    match only_candidate(table, free_columns(table, &excluded), options)? {
         Some(column) => guessed(table, column, Guess::OnlyCandidate, options),
         None => Err(labels_are_elsewhere(table, options)),
     }
@@ -109,10 +110,12 @@ fn free_columns(table: &RawTable, taken: &[bool]) -> impl DoubleEndedIterator<It
 }
 
 /// The one of `columns` that could be the label. It is an error if several could.
-fn only_candidate(table: &RawTable, columns: impl Iterator<Item = usize>) -> Result<Option<usize>> {
-    let candidates: Vec<usize> = columns
-        .filter(|&column| why_not_label(table, column).is_none())
-        .collect();
+fn only_candidate(
+    table: &RawTable,
+    columns: impl Iterator<Item = usize>,
+    options: &ReadOptions,
+) -> Result<Option<usize>> {
+    let candidates: Vec<usize> = columns.filter(|&column| is_candidate(table, column, options)).collect();
     if candidates.len() > 1 {
         let names = quote_some(candidates.iter().map(|&column| table.name(column)));
         bail!("the label could be {names}; name one with {LABEL}");
@@ -125,6 +128,7 @@ fn guessed(table: &RawTable, column: usize, guess: Guess, options: &ReadOptions)
     let reason = match guess {
         Guess::Name => "by its name",
         Guess::Position => "the last column",
+        Guess::OnlyCandidate if options.task == TaskChoice::Regression => "the only continuous column",
         Guess::OnlyCandidate => "the only column of classes",
     };
     let label = Label {
@@ -146,7 +150,7 @@ pub(super) fn by_common_name(table: &RawTable, taken: &[bool]) -> Result<Option<
     let is_coordinate = |column| {
         table.name(column).eq_ignore_ascii_case("y")
             && lookup::by_name(table, "x").is_some()
-            && (column + 1 < table.width() || why_not_label(table, column).is_some())
+            && (column + 1 < table.width() || !holds_classes(table, column))
     };
     let ranked: Vec<(usize, usize)> = (0..table.width())
         .filter(|&column| !taken[column] && table.headers[column].named)
@@ -164,59 +168,60 @@ pub(super) fn by_common_name(table: &RawTable, taken: &[bool]) -> Result<Option<
     if best.len() == 1 {
         return Ok(Some(first));
     }
-    Ok(Some(only_candidate(table, best.into_iter())?.unwrap_or(first)))
-}
-
-/// Refuses a label that is not a set of classes.
-pub(super) fn check(table: &RawTable, label: Label, options: &ReadOptions) -> Result<()> {
-    let Some(objection) = why_not_label(table, label.column) else {
-        return Ok(());
-    };
-    let cause = format!(
-        "{} ({}) cannot be the label: {objection}",
-        quote(table.name(label.column)),
-        label.reason
-    );
-    Err(no_label(table, Some(label.column), &cause, options))
-}
-
-pub(super) fn why_not_label(table: &RawTable, column: usize) -> Option<String> {
-    /// Up to this many values are classes, even if they have fractions or are rare.
-    const MAX_PLAIN_CLASSES: usize = 5;
-    /// Beyond this many whole numbers, rare values are a sign of a measurement.
-    const MAX_WHOLE_CLASSES: usize = 20;
-    let declared = table.headers[column].declared;
-    if declared == DeclaredType::Dates {
-        return Some("it holds dates, and the file designates no single class".to_owned());
-    }
-    let mut sizes: HashMap<_, usize> = HashMap::default();
-    for cell in table.column(column).filter(|cell| !cell.is_missing()) {
-        *sizes.entry(cell).or_default() += 1;
-    }
-    let (classes, rows) = (sizes.len(), sizes.values().sum::<usize>());
-    match sizes.keys().next() {
-        None => return Some("it is empty".to_owned()),
-        Some(&only) if classes == 1 => return Some(format!("its only value is {}", quote(&table.strings.text(only)))),
-        _ if declared == DeclaredType::Categorical => return None,
-        _ => {}
-    }
-    let numbers: Option<Vec<f64>> = sizes.keys().map(|&cell| table.strings.number(cell)).collect();
-    let mostly_unique = (classes == rows && rows > 2) || (classes > MAX_PLAIN_CLASSES && classes * 2 > rows);
-    let rare = sizes.values().filter(|&&size| size <= 2).count();
-    let continuous = numbers.is_some_and(|numbers| {
-        let has_fractions = numbers.iter().any(|number| number.fract() != 0.0);
-        let has_long_tail = classes > MAX_WHOLE_CLASSES && rare * 5 >= classes && classes < rows;
-        (has_fractions && (classes > MAX_PLAIN_CLASSES || mostly_unique)) || has_long_tail
-    });
-    let looks = match (continuous, mostly_unique) {
-        (true, _) => "continuous",
-        (false, true) => "unique to each row",
-        (false, false) => return None,
-    };
-    let overrule = suggest_column(CATEGORICAL, table, column);
-    Some(format!(
-        "it looks {looks}, with {classes} different values in {rows} rows ({overrule} overrules this)"
+    Ok(Some(
+        only_candidate(table, best.into_iter(), &ReadOptions::default())?.unwrap_or(first),
     ))
+}
+
+/// The task that the label sets. It refuses a label that is neither a set of classes nor a continuous target.
+pub(super) fn check(table: &RawTable, label: Label, options: &ReadOptions) -> Result<Task> {
+    let (column, name) = (label.column, quote(table.name(label.column)));
+    let values = LabelValues::of(table, column);
+    let objection = match (options.task, &values) {
+        (TaskChoice::Regression, _) => return Ok(Task::Regression),
+        (_, LabelValues::Classes) | (TaskChoice::Classification, LabelValues::Continuous { .. }) => {
+            return Ok(Task::Classification);
+        }
+        (_, LabelValues::Continuous { .. }) if !is_doubtful_target(table, label) => return Ok(Task::Regression),
+        (_, LabelValues::Continuous { distinct, rows }) => format!(
+            "is not assumed to be the label: it looks continuous, with {distinct} different values in {rows} rows \
+             ({} takes it as the target)",
+            TASK.with("regression")
+        ),
+        (_, LabelValues::Unusable(objection)) => format!("cannot be the label: {objection}"),
+    };
+    let cause = format!("{name} ({}) {objection}", label.reason);
+    Err(no_label(table, Some(column), &cause, options))
+}
+
+/// Whether a continuous column was taken only for being the last, in a table that speaks against that: another column
+/// looks like classes, or it is one of a series of measurements, or the rows are genes.
+fn is_doubtful_target(table: &RawTable, label: Label) -> bool {
+    let column = label.column;
+    let stem = |column| {
+        table
+            .name(column)
+            .trim_end_matches(|letter: char| !letter.is_alphabetic())
+    };
+    let is_in_series =
+        || table.headers[column].named && (0..column).any(|other| stem(other).eq_ignore_ascii_case(stem(column)));
+    label.guess == Some(Guess::Position)
+        && (likely_columns(table, |other| other != column, 1).is_some()
+            || is_in_series()
+            || names::is_gene_id(table.name(0)))
+}
+
+/// Whether a column could be taken for the label without being named.
+pub(super) fn is_candidate(table: &RawTable, column: usize, options: &ReadOptions) -> bool {
+    match LabelValues::of(table, column) {
+        LabelValues::Classes => options.task != TaskChoice::Regression,
+        LabelValues::Continuous { .. } => options.task == TaskChoice::Regression,
+        LabelValues::Unusable(_) => false,
+    }
+}
+
+fn holds_classes(table: &RawTable, column: usize) -> bool {
+    matches!(LabelValues::of(table, column), LabelValues::Classes)
 }
 
 /// A sentence on the other columns that could be the label, if it is only a guess.
@@ -269,7 +274,7 @@ fn likely_columns(table: &RawTable, is_eligible: impl Fn(usize) -> bool, limit: 
     let likely = ranked
         .into_iter()
         .map(|(_, column)| column)
-        .filter(|&column| why_not_label(table, column).is_none());
+        .filter(|&column| holds_classes(table, column));
     let likely: Vec<String> = likely.take(limit).map(describe).collect();
     (!likely.is_empty()).then(|| likely.join(", "))
 }

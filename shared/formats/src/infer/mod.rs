@@ -15,6 +15,7 @@ mod numeric;
 mod open;
 mod roles;
 mod sample_sheet;
+mod target;
 mod transform;
 
 pub(crate) use self::dataset::{from_table, read};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use ndarray::Array2;
-use swarmsift_data::{Column, ColumnKind};
+use swarmsift_data::{Column, ColumnKind, Task};
 use swarmsift_text::Message;
 
 use super::class_filter::ClassFilter;
@@ -14,7 +14,7 @@ use super::faults::Purpose;
 use super::levels::Matcher;
 use super::open::{NamedTable, open};
 use super::roles::{self, ColumnOptions, Role};
-use super::{companions, identifiers, lookup, model_features, numeric, transform};
+use super::{companions, identifiers, lookup, model_features, numeric, target, transform};
 use crate::cell::RawCell;
 use crate::error::{Error, Result, bail, count, quote, quote_some};
 use crate::formats::Content;
@@ -33,6 +33,8 @@ pub struct NewRows {
     pub values: Array2<f64>,
     /// Each row's label, if the file has a label column. A row may lack one.
     pub labels: Option<Vec<Option<String>>>,
+    /// For a model of a continuous target: each row's value or else NaN, if the file has a label column.
+    pub response: Option<Vec<f64>>,
     /// The column that identifies the rows, if there is one.
     pub row_names: Option<RowNames>,
     /// Each row's group, if the options name a column of groups and the table has it.
@@ -167,16 +169,25 @@ pub(crate) fn match_to_model(
             "There is no column {name} for {GROUP}, so the rows count as independent."
         ));
     }
+    let unscored_rows = unscored_rows.unwrap_or_default();
+    let labels = label.map(|label| texts_of(&table, table.column(label)));
+    let response = label.filter(|_| schema.task == Task::Regression).map(|label| {
+        for &row in &unscored_rows {
+            table.set(row, label, RawCell::MISSING);
+        }
+        target::values(&table, label, options)
+    });
     Ok(NewRows {
         values,
+        response: response.transpose()?,
         groups: group
             .and_then(Result::ok)
             .map(|group| texts_of(&table, table.column(group))),
-        labels: label.map(|label| texts_of(&table, table.column(label))),
+        labels,
         row_names,
         notes: table.take_notes(),
         letter_case: options.letter_case,
-        unscored_rows: unscored_rows.unwrap_or_default(),
+        unscored_rows,
         table: Arc::new(table),
     })
 }

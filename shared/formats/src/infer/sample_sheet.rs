@@ -134,7 +134,7 @@ fn guess_label(
         .map(|column| column == key.in_sheet || Some(column) == group || is_ignored(column))
         .collect();
     let in_data = label::by_common_name(table, &vec![false; table.width()])?;
-    let data_has_label = in_data.is_some_and(|column| label::why_not_label(table, column).is_none());
+    let data_has_label = in_data.is_some_and(|column| label::is_candidate(table, column, options));
     if data_has_label && label::by_common_name(sheet, &taken)?.is_none() {
         return Ok(None);
     }

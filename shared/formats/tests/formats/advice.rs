@@ -48,7 +48,7 @@ fn advice_names_no_option_that_was_given() {
     for (file, arguments) in [
         ("genes", "--transpose"),
         ("genes", "--transpose --sample-sheet strangers"),
-        ("genes", "--transpose --label g1"),
+        ("genes", "--transpose --label sample"),
         ("genes", "--delimiter tab"),
         ("ragged", "--delimiter comma --skip 0"),
         ("marks", "--decimal comma"),

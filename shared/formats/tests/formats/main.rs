@@ -11,6 +11,7 @@ mod memory;
 mod misreads;
 mod new_rows;
 mod non_detects;
+mod regression;
 mod side_columns;
 mod sparse_text;
 mod support;

@@ -45,11 +45,12 @@ pub(crate) fn read(path: &Path, table: &RawTable, encoding: Option<&str>) -> Res
         .take(all_samples + SPARE_LINES)
         .map(|line| Ok(line?.1.trim().to_owned()));
     let lines: Vec<String> = lines.collect::<Result<_>>()?;
-    if lines.first().is_some_and(|line| line.starts_with("#numeric")) {
-        bail!("these labels are continuous, not classes");
-    }
     let is_cut = lines.len() == all_samples + SPARE_LINES;
     let mut labels = match &lines[..] {
+        [kind, profiles @ ..] if kind.starts_with("#numeric") => match profiles {
+            [_name, values] => split_line(values)?,
+            _ => bail!("a numeric CLS file must hold one profile: a line with its name, and a line of values"),
+        },
         _ if is_cls(&lines) => cls_labels(&lines)?,
         [line] if all_samples > 1 => split_line(line)?,
         _ => lines,
