@@ -13,7 +13,7 @@ use crate::distance::{CachedDistances, DeltaDistance, QuantizedDistance};
 use crate::lanes::Lanes;
 use crate::table::{FeatureIndex, SortedTable, StridedMatrix};
 
-/// A distance is cached for every pair of rows, which takes 8 MB at this many.
+/// A distance is cached for every pair of rows, which takes 16 MB at this many.
 const MAX_ROWS: usize = 2048;
 /// A base is chosen from at least this many masks, which may come in several batches.
 const MIN_MASKS: usize = 8;
@@ -138,6 +138,7 @@ impl BaseMask {
             .then(|| cache.quantized_table(table))
             .flatten();
         let cached = CachedDistances::new(
+            lanes,
             table,
             &QuantizedDistance::with_quantizer(lanes, table, prequantized, &features, quantizer),
         );

@@ -1,8 +1,12 @@
 //! The kernel's entry point: it runs a [`Route`], and is compiled once for each instruction set.
 
+use std::cell::OnceCell;
+
 use swarmsift_data::Mask;
 
+use crate::answers::{Answers, Question};
 use crate::base_mask::{BaseMask, select};
+use crate::block::QueryBlocks;
 use crate::distance::quantized_table::QuantizationCache;
 use crate::distance::quantizer::Quantizer;
 use crate::distance::{ExactDistance, PairDistance, QuantizedDistance};
@@ -10,17 +14,18 @@ use crate::kd_tree::KdTree;
 use crate::lanes::Lanes;
 use crate::route::{CostModel, Route};
 use crate::scan;
-use crate::table::{FeatureIndex, SortedTable};
+use crate::table::{FeatureIndex, SortedTable, StridedMatrix};
 use crate::threads::ThreadCount;
-use crate::tiled::{TiledSearch, UNDECIDED};
-use crate::top_k::MAX_TOP_K;
+use crate::tiled::TiledSearch;
+use crate::top_k::MAX_LISTED_K;
 
-/// One mask to classify a table's queries with, and how.
+/// One mask to search a table's neighbours with, and how.
 #[derive(Clone, Copy)]
-pub struct ClassifyRequest<'a> {
+pub struct Request<'a> {
     pub table: &'a SortedTable,
     pub cache: &'a QuantizationCache,
     pub mask: &'a Mask,
+    pub question: Question,
     /// A similar mask whose distances can be reused.
     pub base: Option<&'a BaseMask>,
     /// `None` leaves the choice to the [`CostModel`].
@@ -28,131 +33,181 @@ pub struct ClassifyRequest<'a> {
     pub threads: ThreadCount,
 }
 
-/// The classifier for one instruction set, as a trait object.
+/// The kernel for one instruction set, as a trait object.
 pub trait Kernel: Send + Sync {
-    /// The class of each query, in the table's order.
-    fn classify(&self, request: ClassifyRequest) -> Vec<i32>;
+    fn search<'a>(&self, request: Request<'a>) -> Box<dyn Search + 'a>;
 }
 
-impl<L: Lanes> Kernel for L {
-    fn classify(&self, request: ClassifyRequest) -> Vec<i32> {
-        let evaluation = Evaluation {
+/// A request under way. What it prepares for one call serves the next. Lists of queries are in ascending order.
+pub trait Search {
+    fn question(&self) -> Question;
+
+    /// The answer for every query, in the table's order.
+    fn answer_all(&self) -> Answers;
+
+    /// The answers for some queries. Those that would need a scan may be left undecided.
+    fn screen(&self, queries: &[usize]) -> Answers;
+
+    /// The answers for some queries, with none undecided.
+    fn scan(&self, queries: &[usize]) -> Answers;
+
+    /// How many queries [`Self::screen`] takes in the time of [`Self::answer_all`], roughly.
+    fn break_even(&self) -> usize;
+}
+
+impl<L: Lanes + 'static> Kernel for L {
+    fn search<'a>(&self, request: Request<'a>) -> Box<dyn Search + 'a> {
+        let features = select(*self, request.table, request.mask);
+        let costs = CostModel::new(*self, request.table, request.cache, &features, request.base.is_some());
+        Box::new(Evaluation {
             lanes: *self,
             request,
-            features: &select(*self, request.table, request.mask),
-        };
-        match request.route {
-            Some(route) => evaluation.run(route),
-            None => evaluation.run_cheapest(),
-        }
+            features,
+            brute_force: request.route.unwrap_or(costs.brute_force),
+            costs,
+            exact: OnceCell::new(),
+            approximate: OnceCell::new(),
+        })
     }
 }
 
-/// A request under way, with the columns that its mask selects.
+/// A request with the columns that its mask selects, and their distances once they are needed.
 struct Evaluation<'a, L> {
     lanes: L,
-    request: ClassifyRequest<'a>,
-    features: &'a [FeatureIndex],
+    request: Request<'a>,
+    features: Vec<FeatureIndex>,
+    brute_force: Route,
+    costs: CostModel,
+    exact: OnceCell<ExactDistance<L>>,
+    approximate: OnceCell<Option<Approximation<'a>>>,
 }
 
-impl<L: Lanes> Evaluation<'_, L> {
-    fn run_cheapest(&self) -> Vec<i32> {
-        let (lanes, features) = (self.lanes, self.features);
-        let ClassifyRequest {
+/// Quantized distances, and the exact values to re-rank from.
+type Approximation<'a> = (Box<dyn PairDistance + 'a>, StridedMatrix<'a>);
+
+impl<L: Lanes + 'static> Search for Evaluation<'_, L> {
+    fn question(&self) -> Question {
+        self.request.question
+    }
+
+    fn answer_all(&self) -> Answers {
+        let Request { table, question, .. } = self.request;
+        let mut answers = match self.by_tree() {
+            Some(answers) => return answers,
+            None => match self.tiled() {
+                Some(tiled) => tiled.answer(&QueryBlocks::all::<L>(table)),
+                None => Answers::undecided(table, question, table.queries),
+            },
+        };
+        let undecided = answers.undecided_positions();
+        if !undecided.is_empty() {
+            answers.put(&undecided, &self.scan(&undecided));
+        }
+        answers
+    }
+
+    fn screen(&self, queries: &[usize]) -> Answers {
+        match self.tiled() {
+            Some(tiled) => tiled.answer(&QueryBlocks::gather::<L>(tiled.distance, queries)),
+            None => self.scan(queries),
+        }
+    }
+
+    fn scan(&self, queries: &[usize]) -> Answers {
+        let Request {
             table,
-            cache,
-            base,
+            question,
             threads,
             ..
         } = self.request;
-        let costs = CostModel::new(lanes, table, cache, features, base.is_some());
-        if costs.cheapest() == Route::KdTree
-            && let Some(k) = table.uniform_k()
-        {
-            let tree = KdTree::new(lanes, table, features, k);
-            let visits = tree.estimate_visits(lanes);
-            if visits.is_none_or(|visits| costs.favours_traversal(visits)) {
-                return tree.classify(lanes, threads);
-            }
-        }
-        self.run(costs.brute_force)
+        let (lanes, exact) = (self.lanes, self.exact());
+        threads.map_chunks(queries, &|queries| scan::answer(lanes, table, exact, question, queries))
     }
 
-    /// Runs `route`, or a more general one if it does not apply.
-    fn run(&self, route: Route) -> Vec<i32> {
-        let (lanes, features) = (self.lanes, self.features);
-        let ClassifyRequest {
+    fn break_even(&self) -> usize {
+        self.costs.break_even()
+    }
+}
+
+impl<'a, L: Lanes + 'static> Evaluation<'a, L> {
+    /// All answers from a k-d tree, if that is the cheapest route.
+    fn by_tree(&self) -> Option<Answers> {
+        let Request {
+            table,
+            question,
+            route,
+            threads,
+            ..
+        } = self.request;
+        let k = table.uniform_k()?;
+        if route.unwrap_or(self.costs.cheapest()) != Route::KdTree {
+            return None;
+        }
+        let tree = KdTree::new(self.lanes, table, &self.features, question, k);
+        let visits = route.is_none().then(|| tree.estimate_visits(self.lanes)).flatten();
+        visits
+            .is_none_or(|visits| self.costs.favours_traversal(visits))
+            .then(|| tree.answer(self.lanes, threads))
+    }
+
+    /// The tiled search of this route. `None` if the queries must be scanned.
+    fn tiled(&self) -> Option<TiledSearch<'_, L>> {
+        let table = self.request.table;
+        let k = table.uniform_k().filter(|&k| k <= MAX_LISTED_K)?;
+        if matches!(self.brute_force, Route::Scan | Route::KdTree) {
+            return None;
+        }
+        let approximate = self.approximate.get_or_init(|| self.approximation()).as_ref();
+        let (distance, cells): (&dyn PairDistance, _) = match approximate {
+            Some((distance, cells)) => (&**distance, *cells),
+            None => (self.exact(), table.cells()),
+        };
+        Some(TiledSearch {
+            lanes: self.lanes,
+            table,
+            features: &self.features,
+            distance,
+            cells,
+            prefers_reranking: approximate.is_some() && self.brute_force != Route::Quantized,
+            question: self.request.question,
+            k,
+            threads: self.request.threads,
+        })
+    }
+
+    fn exact(&self) -> &ExactDistance<L> {
+        self.exact
+            .get_or_init(|| ExactDistance::new(self.lanes, self.request.table, &self.features))
+    }
+
+    /// The quantized distances of this route, or of a more general one if it does not apply.
+    fn approximation(&self) -> Option<Approximation<'a>> {
+        let (lanes, features) = (self.lanes, &self.features[..]);
+        let Request {
             table,
             cache,
             mask,
             base,
-            threads,
             ..
         } = self.request;
-        let exact = || ExactDistance::new(lanes, table, features);
-        match (route, table.uniform_k()) {
-            (Route::KdTree, Some(k)) => KdTree::new(lanes, table, features, k).classify(lanes, threads),
-            (Route::Quantized | Route::Reranked, Some(k @ ..MAX_TOP_K)) => {
-                let Some(distance) = QuantizedDistance::new(lanes, table, features) else {
-                    return self.run(Route::Tiled);
-                };
-                let search = self.tiled(&distance, k);
-                let classes = match route {
-                    Route::Quantized => search.classify(),
-                    _ => search.classify_and_rerank(table.cells(), features),
-                };
-                self.scan_undecided(classes, exact)
+        let special = || -> Option<Approximation<'a>> {
+            match self.brute_force {
+                Route::Delta => {
+                    let (distance, cells) = base?.delta_distance(lanes, table, cache, mask)?;
+                    Some((Box::new(distance), cells))
+                }
+                Route::Prequantized => {
+                    let quantizer = Quantizer::with_scale(cache.common_scale(table)?, features.len())?;
+                    let copy = cache.quantized_table(table)?;
+                    let distance = QuantizedDistance::with_quantizer(lanes, table, Some(copy), features, quantizer);
+                    Some((Box::new(distance), copy.cells()))
+                }
+                _ => None,
             }
-            (Route::Prequantized, Some(k @ ..MAX_TOP_K)) => {
-                let scale = cache.common_scale(table);
-                let quantizer = scale.and_then(|scale| Quantizer::with_scale(scale, features.len()));
-                let Some((copy, quantizer)) = cache.quantized_table(table).zip(quantizer) else {
-                    return self.run(Route::Reranked);
-                };
-                let distance = QuantizedDistance::with_quantizer(lanes, table, Some(copy), features, quantizer);
-                let classes = self.tiled(&distance, k).classify_and_rerank(copy.cells(), features);
-                self.scan_undecided(classes, exact)
-            }
-            (Route::Delta, Some(k @ ..MAX_TOP_K)) => {
-                let Some((distance, cells)) = base.and_then(|base| base.delta_distance(lanes, table, cache, mask))
-                else {
-                    return self.run(Route::Reranked);
-                };
-                let classes = self.tiled(&distance, k).classify_and_rerank(cells, features);
-                self.scan_undecided(classes, exact)
-            }
-            (Route::Tiled, Some(k @ ..MAX_TOP_K)) => {
-                let distance = exact();
-                let classes = self.tiled(&distance, k).classify();
-                self.scan_undecided(classes, || distance)
-            }
-            _ => self.scan_undecided(vec![UNDECIDED; table.queries], exact),
+        };
+        if self.brute_force == Route::Tiled {
+            return None;
         }
-    }
-
-    fn tiled<'a>(&'a self, distance: &'a dyn PairDistance, k: usize) -> TiledSearch<'a, L> {
-        TiledSearch {
-            lanes: self.lanes,
-            table: self.request.table,
-            distance,
-            k,
-            threads: self.request.threads,
-        }
-    }
-
-    /// Replaces each [`UNDECIDED`] in `classes` by the class that a scan finds.
-    fn scan_undecided(&self, mut classes: Vec<i32>, exact: impl FnOnce() -> ExactDistance<L>) -> Vec<i32> {
-        if classes.contains(&UNDECIDED) {
-            let undecided: Vec<usize> = (0..classes.len())
-                .filter(|&query| classes[query] == UNDECIDED)
-                .collect();
-            let ClassifyRequest { table, threads, .. } = self.request;
-            let (lanes, exact) = (self.lanes, exact());
-            let decided = threads.map_chunks(&undecided, &|queries| scan::classify(lanes, table, &exact, queries));
-            for (query, class) in undecided.into_iter().zip(decided) {
-                classes[query] = class;
-            }
-        }
-        classes
+        special().or_else(|| Some((Box::new(QuantizedDistance::new(lanes, table, features)?), table.cells())))
     }
 }

@@ -12,27 +12,35 @@
 //!
 //! `lanes` holds all that differs between instruction sets. `base_mask` reuses distances between similar subsets.
 
+mod answers;
 mod base_mask;
+mod block;
+mod column;
 mod distance;
+mod early_stop;
 mod evaluator;
 mod instructions;
 mod kd_tree;
 mod kernel;
 mod lanes;
 pub mod reference;
+mod response;
 mod route;
+mod rule;
 mod scan;
 mod scratch;
 mod table;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod threads;
 mod ties;
 mod tiled;
 mod top_k;
-mod vote_counter;
 
-pub use evaluator::Evaluator;
+pub use early_stop::Limit;
+pub use evaluator::{Batch, Evaluator};
 pub use instructions::{
     InstructionSet, UnknownInstructionSet, choose_instruction_set_from_environment, instruction_set,
 };
+pub use rule::{Metric, Prediction, Rule};

@@ -4,8 +4,9 @@
 use crate::distance::quantized_table::{QuantizationCache, QuantizedTable};
 use crate::distance::ternary;
 use crate::lanes::Lanes;
+use crate::rule::Metric;
 use crate::table::{FeatureIndex, SortedTable};
-use crate::top_k::MAX_TOP_K;
+use crate::top_k::MAX_LISTED_K;
 
 /// With more columns, rows are seldom equal and bounding boxes prune nothing.
 const MAX_TREE_COLUMNS: usize = 64;
@@ -34,9 +35,15 @@ mod cost {
     pub const QUANTIZED_SPEEDUP: f32 = 2.0;
     /// Brute force, for selecting the neighbours: for each pair of rows.
     pub const SCAN_PAIR: f32 = 0.25;
-    pub const SCAN_PAIR_LARGE_K: f32 = 1.0;
+    pub const BISECTION_PAIR: f32 = 2.0;
     pub const TILED_PAIR: f32 = 0.12;
     pub const QUANTIZED_PAIR: f32 = 0.15;
+    /// The same, for each neighbour beyond those of a short list.
+    pub const LISTED_KEY: f32 = 0.012;
+    pub const SHORT_LIST: usize = 7;
+    /// Searching for some of the queries: once, and for each column of each query.
+    pub const SCREENING: f32 = 2000.0;
+    pub const GATHERED_COLUMN: f32 = 0.3;
 
     /// Building a k-d tree: for each row, and for each of its columns.
     pub const BUILD_ROW: f32 = 8.0;
@@ -64,7 +71,7 @@ mod cost {
 /// A way of finding the nearest neighbours. All but the last are brute force: they compare every pair of rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
-    /// All of a query's exact distances, then a count. For many ties, or a large k.
+    /// All of a query's exact distances, then a count. For many ties, or a very large k.
     Scan,
     /// A tiled top-k search with exact distances.
     Tiled,
@@ -80,11 +87,13 @@ pub enum Route {
     KdTree,
 }
 
-/// The estimated costs of classifying a table's queries on some of its columns.
+/// The estimated costs of answering a table's queries on some of its columns.
 pub struct CostModel {
     /// The cheapest brute-force route.
     pub brute_force: Route,
     brute_force_cost: f32,
+    /// For each query, when only some are searched.
+    screening_cost: f32,
     tree_cost: f32,
     visit_cost: f32,
 }
@@ -110,11 +119,13 @@ impl CostModel {
         let is_discrete = features.len() <= MAX_DISCRETE_COLUMNS
             && collisions().all(|probability| probability > DISCRETE_COLLISION_PROBABILITY);
         let is_ternary = ternary::applies_to(table, features);
-        let is_small_k = table.uniform_k().is_some_and(|k| k < MAX_TOP_K);
+        let listed_k = table.uniform_k().filter(|&k| k <= MAX_LISTED_K);
         let is_costly_to_scan = features.len() >= MIN_RERANKED_COLUMNS || table.rows >= MIN_RERANKED_ROWS;
 
-        let brute_force = if !is_small_k || is_discrete || duplicates > 1.0 {
+        let brute_force = if listed_k.is_none() || is_discrete || duplicates > 1.0 {
             Route::Scan
+        } else if table.rule.metric != Metric::Euclidean {
+            Route::Tiled
         } else if (is_ternary || features.len() < MIN_QUANTIZED_COLUMNS) && !lanes.is_portable() {
             // On the portable level, exact distances need emulated instructions and quantized ones do not.
             Route::Tiled
@@ -134,24 +145,40 @@ impl CostModel {
             } else {
                 cost::FLOAT_COLUMN
             };
-        // In cross-validation, a tiled search uses each distance for both of its rows.
-        let symmetry = if table.queries == table.rows { 0.5 } else { 1.0 };
-        let pair_cost = match brute_force {
-            Route::Scan if is_small_k => distance_cost + cost::SCAN_PAIR,
-            Route::Scan => distance_cost + cost::SCAN_PAIR_LARGE_K,
-            Route::Tiled => symmetry * distance_cost + cost::TILED_PAIR,
-            _ => symmetry * distance_cost / cost::QUANTIZED_SPEEDUP + cost::QUANTIZED_PAIR,
+        let long_lists = listed_k.map_or(0.0, |k| k.saturating_sub(cost::SHORT_LIST) as f32 * cost::LISTED_KEY);
+        let (distance_cost, selection_cost) = match brute_force {
+            Route::Scan if listed_k.is_none() => (distance_cost, cost::BISECTION_PAIR),
+            Route::Scan => (distance_cost, cost::SCAN_PAIR + long_lists),
+            Route::Tiled => (distance_cost, cost::TILED_PAIR + long_lists),
+            _ => (
+                distance_cost / cost::QUANTIZED_SPEEDUP,
+                cost::QUANTIZED_PAIR + long_lists,
+            ),
         };
+        let query_cost = |distance_cost| cost::QUERY + (rows - fold_rows) * (distance_cost + selection_cost);
+        // In cross-validation, a tiled search of all queries uses each distance for both of its rows.
+        let is_symmetric = table.queries == table.rows && brute_force != Route::Scan;
+        let brute_force_cost = queries
+            * query_cost(if is_symmetric {
+                distance_cost / 2.0
+            } else {
+                distance_cost
+            });
 
         let k = table.uniform_k().map_or(f32::INFINITY, |k| k as f32);
-        let groups = queries / (1.0 + duplicates * fold_rows / rows);
+        let grouped_share = match (table.leaves_one_out, &table.response) {
+            (true, None) => 1.0 / table.classes as f32,
+            _ => fold_rows / rows,
+        };
+        let groups = queries / (1.0 + duplicates * grouped_share);
         let build_cost = rows * (cost::BUILD_ROW + cost::BUILD_COLUMN * columns);
         let search_cost = groups * (cost::GROUP + cost::GROUP_NEIGHBOUR * k + cost::GROUP_COLUMN * columns);
         let tree_cost = cost::tree_safety_factor(duplicates) * (build_cost + search_cost);
         let visit_cost = cost::VISIT + cost::VISIT_NEIGHBOUR * k + cost::VISIT_COLUMN * columns;
         Self {
             brute_force,
-            brute_force_cost: queries * (cost::QUERY + (rows - fold_rows) * pair_cost),
+            brute_force_cost,
+            screening_cost: query_cost(distance_cost) + columns * cost::GATHERED_COLUMN,
             tree_cost: if suits_tree { tree_cost } else { f32::INFINITY },
             // Wider vectors make fewer visits, but speed up the other routes as much.
             visit_cost: visit_cost * L::COUNT as f32 / cost::FITTED_LANES,
@@ -165,6 +192,11 @@ impl CostModel {
         } else {
             self.brute_force
         }
+    }
+
+    /// How many queries can be searched on their own at the cost of searching all together.
+    pub fn break_even(&self) -> usize {
+        ((self.brute_force_cost.min(self.tree_cost) - cost::SCREENING) / self.screening_cost) as usize
     }
 
     /// Whether a tree that is already built, and needs `visits` visits, beats brute force.

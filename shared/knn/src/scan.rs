@@ -4,109 +4,80 @@
 
 use fearless_simd::prelude::*;
 
-use crate::distance::{ExactDistance, ROW_UNROLL};
+use crate::answers::{Answers, Question};
+use crate::block::QueryBlocks;
+use crate::distance::{ExactDistance, PairDistance};
 use crate::lanes::{Lanes, MAX_LANES, fill_lanes, one_if};
 use crate::scratch::Scratch;
 use crate::table::SortedTable;
+use crate::tally::Tally;
 use crate::ties::tied_keys;
-use crate::top_k::{self, NO_NEIGHBOUR, TopK, with_length};
-use crate::vote_counter::VoteCounter;
+use crate::top_k::{MAX_LISTED_K, NO_NEIGHBOUR, Selector, load, with_selector};
 
-/// The class of each of `queries`, which are in ascending order.
-pub fn classify<L: Lanes>(lanes: L, table: &SortedTable, exact: &ExactDistance<L>, queries: &[usize]) -> Vec<i32> {
-    let mut distances = Scratch::uncleared(table.rows.next_multiple_of(ROW_UNROLL) * L::COUNT);
-    let (mut counter, mut classes) = (
-        VoteCounter::new(lanes, table.classes),
-        Vec::with_capacity(queries.len()),
-    );
-    for batch in queries.chunks(L::COUNT) {
-        let queries = fill_lanes(batch);
-        let gathered = exact.gather(&queries[..L::COUNT]);
-        let (first, last) = (table.fold_rows(queries[0]), table.fold_rows(queries[L::COUNT - 1]));
-        let shared_fold = if first == last { first } else { 0..0 };
-        for rows in [0..shared_fold.start, shared_fold.end..table.rows] {
-            let out = &mut distances[rows.start / ROW_UNROLL * ROW_UNROLL * L::COUNT..];
-            exact.compute_against(&gathered, rows, 0, out);
+/// The answer for each of `queries`, which are in ascending order.
+pub fn answer<L: Lanes>(
+    lanes: L,
+    table: &SortedTable,
+    exact: &ExactDistance<L>,
+    question: Question,
+    queries: &[usize],
+) -> Answers {
+    let mut distances = Scratch::uncleared(table.rows.next_multiple_of(L::COUNT) * L::COUNT);
+    let mut tally = Tally::new(lanes, table, question);
+    let mut answers = Answers::undecided(table, question, queries.len());
+    for (first, queries) in (0..).step_by(L::COUNT).zip(queries.chunks(L::COUNT)) {
+        let blocks = QueryBlocks::gather::<L>(exact, queries);
+        let block = blocks.block(0);
+        for rows in block.other_rows::<L>(table) {
+            exact.compute(block, rows.clone(), 0, &mut distances[rows.start * L::COUNT..]);
         }
-        let mut scan = Scan {
-            lanes,
-            table,
-            queries,
-            distances: &mut distances,
-        };
-        let winners = lanes.vectorize(
+        let k = lanes.ints(&fill_lanes(queries).map(|query| table.k_for(query) as i32));
+        lanes.vectorize(
             #[inline(always)]
-            || scan.winners(&mut counter),
+            || {
+                block.exclude_pairs(lanes, table, 0, &mut distances);
+                let scan = Scan {
+                    lanes,
+                    table,
+                    distances: &distances,
+                };
+                scan.count(scan.kth(k), &mut tally);
+            },
         );
-        classes.extend_from_slice(&winners.as_slice()[..batch.len()]);
+        let positions: [usize; MAX_LANES] = std::array::from_fn(|lane| first + lane);
+        tally.close(&k, &positions[..queries.len()], &mut answers);
     }
-    classes
+    answers
 }
 
 /// The distances from one vector of queries to every row.
 struct Scan<'a, L> {
     lanes: L,
     table: &'a SortedTable,
-    queries: [usize; MAX_LANES],
     /// One vector for each row.
-    distances: &'a mut [i32],
+    distances: &'a [i32],
 }
 
 impl<L: Lanes> Scan<'_, L> {
-    /// The class of each query.
     #[inline(always)]
-    fn winners(&mut self, counter: &mut VoteCounter<L>) -> L::Ints {
-        let (lanes, table) = (self.lanes, self.table);
-        self.exclude_own_folds();
-        let (k, kth) = match table.uniform_k() {
-            Some(k @ ..=top_k::MAX_TOP_K) => (lanes.int(k as i32), with_length!(k, N => self.top_k::<N>().0[k - 1])),
-            _ => {
-                let k = lanes.ints(&self.queries.map(|query| table.k_for(query) as i32));
-                (k, self.kth_by_bisection(k))
-            }
-        };
-        let [low, high] = tied_keys::<L>(kth);
-        for run in &table.runs {
-            let (mut nearer, mut within) = (lanes.int(0), lanes.int(0));
-            let fours = self.distances[run.start * L::COUNT..run.end * L::COUNT].chunks_exact(4 * L::COUNT);
-            for distances in fours.remainder().chunks_exact(L::COUNT) {
-                nearer += one_if::<L>(lanes.ints(distances).simd_lt(low));
-                within += one_if::<L>(lanes.ints(distances).simd_le(high));
-            }
-            for four in fours {
-                for distances in TopK::<L, 4>::load(lanes, four).0 {
-                    nearer += one_if::<L>(distances.simd_lt(low));
-                    within += one_if::<L>(distances.simd_le(high));
-                }
-            }
-            counter.add(table.labels[run.start], nearer, within - nearer);
+    fn kth(&self, k: L::Ints) -> L::Ints {
+        match self.table.uniform_k() {
+            Some(k @ ..=MAX_LISTED_K) => with_selector!(k, selector => self.kth_by_list(selector, k)),
+            _ => self.kth_by_bisection(k),
         }
-        counter.take_winners(k)
-    }
-
-    /// Sets the distances to padding, and to the rows of each query's own fold, to [`NO_NEIGHBOUR`].
-    #[inline(always)]
-    fn exclude_own_folds(&mut self) {
-        let (lanes, table) = (self.lanes, self.table);
-        let folds = lanes.ints(&self.queries.map(|query| table.folds[query]));
-        let rows = table.fold_rows(self.queries[0]).start..table.fold_rows(self.queries[L::COUNT - 1]).end;
-        let distances = self.distances[rows.start * L::COUNT..].chunks_exact_mut(L::COUNT);
-        for (distances, &fold) in distances.zip(&table.folds[rows]) {
-            folds
-                .simd_eq(fold)
-                .select(lanes.int(NO_NEIGHBOUR), lanes.ints(distances))
-                .store_slice(distances);
-        }
-        self.distances[table.rows * L::COUNT..].fill(NO_NEIGHBOUR);
     }
 
     #[inline(always)]
-    fn top_k<const N: usize>(&self) -> TopK<L, N> {
-        let mut list = TopK::empty(self.lanes);
-        for distances in self.distances.chunks_exact(4 * L::COUNT) {
-            list.insert_four(TopK::<L, 4>::load(self.lanes, distances).0);
-        }
-        list
+    fn kth_by_list(&self, selector: impl Selector, k: usize) -> L::Ints {
+        let mut list = Scratch::filled(selector.length() * L::COUNT, NO_NEIGHBOUR);
+        selector.insert(
+            self.lanes,
+            &mut list,
+            0..self.distances.len() / (4 * L::COUNT),
+            #[inline(always)]
+            |four| load::<L, 4>(self.lanes, &self.distances[four * 4 * L::COUNT..]),
+        );
+        self.lanes.ints(&list[(k - 1) * L::COUNT..])
     }
 
     /// The k-th smallest distance, found bit by bit as the largest value with fewer than `k` distances below it.
@@ -116,12 +87,39 @@ impl<L: Lanes> Scan<'_, L> {
         for bit in (0..31).rev() {
             let (trial, mut below) = (kth | (1 << bit), self.lanes.int(0));
             for four in self.distances.chunks_exact(4 * L::COUNT) {
-                for distances in TopK::<L, 4>::load(self.lanes, four).0 {
+                for distances in load::<L, 4>(self.lanes, four) {
                     below += one_if::<L>(distances.simd_lt(trial));
                 }
             }
             kth = below.simd_lt(k).select(trial, kth);
         }
         kth
+    }
+
+    /// Adds the rows that are nearer than `kth`, or tied with it, to the tally.
+    #[inline(always)]
+    fn count(&self, kth: L::Ints, tally: &mut Tally<L>) {
+        let (lanes, table, [low, high]) = (self.lanes, self.table, tied_keys::<L>(kth));
+        for run in &table.runs {
+            let (mut nearer, mut within) = (lanes.int(0), lanes.int(0));
+            let fours = self.distances[run.start * L::COUNT..run.end * L::COUNT].chunks_exact(4 * L::COUNT);
+            for distances in fours.remainder().chunks_exact(L::COUNT) {
+                nearer += one_if::<L>(lanes.ints(distances).simd_lt(low));
+                within += one_if::<L>(lanes.ints(distances).simd_le(high));
+            }
+            for four in fours {
+                for distances in load::<L, 4>(lanes, four) {
+                    nearer += one_if::<L>(distances.simd_lt(low));
+                    within += one_if::<L>(distances.simd_le(high));
+                }
+            }
+            tally.add_counts(table.labels[run.start], nearer, within - nearer);
+        }
+        if let Some(response) = &table.response {
+            for (distances, &target) in self.distances.chunks_exact(L::COUNT).zip(&response.fixed) {
+                let (nearer, within) = (lanes.ints(distances).simd_lt(low), lanes.ints(distances).simd_le(high));
+                tally.add_targets(target.into(), nearer, within & !nearer);
+            }
+        }
     }
 }

@@ -5,7 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use swarmsift_data::{Mask, Prepared};
 
+use crate::column::{ColumnStats, ColumnView, is_ternary, ternary_code};
 use crate::lanes::MAX_LANES;
+use crate::response::Response;
+use crate::rule::Rule;
 use crate::scratch::cache_line_offset;
 
 /// The index of a column in the table.
@@ -27,12 +30,13 @@ static SET_BITS_OF_BYTE: [[FeatureIndex; 8]; 256] = {
 
 /// Rows sorted by fold and then class. A row's neighbours are sought in the other folds.
 ///
-/// Test rows and training rows are two folds, of which only the first is classified.
+/// Test rows and training rows are two folds, of which only the first holds queries. For a continuous target, the
+/// classes are its strata.
 pub struct SortedTable {
     /// An identifier that is unique in this process.
     pub id: u64,
     pub rows: usize,
-    /// The number of rows to classify. They come first.
+    /// The number of rows to predict. They come first.
     pub queries: usize,
     pub classes: usize,
     /// The class of each row.
@@ -41,10 +45,19 @@ pub struct SortedTable {
     pub folds: Vec<i32>,
     /// The index of each row in the caller's order.
     pub original_rows: Vec<u32>,
-    /// The ranges of consecutive rows with one fold and class.
+    /// The index of each row here, padding included.
+    pub indices: Vec<i32>,
+    /// Whether each row is a fold of its own. Folds are then numbered so that rows are sorted by class.
+    pub leaves_one_out: bool,
+    /// The ranges of consecutive rows with one class and, unless each row is a fold, one fold.
     pub runs: Vec<Range<usize>>,
     fold_starts: Vec<usize>,
-    k: usize,
+    pub response: Option<Response>,
+    pub rule: Rule,
+    /// What each class's votes are divided by.
+    pub vote_divisors: Vec<f64>,
+    /// Whether any column's differences are capped.
+    pub has_capped_column: bool,
     uniform_k: Option<usize>,
     /// The values, column after column. Each column is padded to whole vectors with its last value.
     cells: Vec<f32>,
@@ -57,28 +70,6 @@ pub struct SortedTable {
     varying: Mask,
 }
 
-/// Summary statistics of one column.
-#[derive(Clone, Copy)]
-pub struct ColumnStats {
-    /// The midpoint of its range.
-    pub centre: f32,
-    /// No value is further than this from the centre. It is 0 only for a constant column.
-    pub radius: f32,
-    /// An estimate of the chance that two rows hold the same value.
-    pub collision_probability: f32,
-    /// Whether differences must be capped at 1: it is categorical, with codes more than 1 apart.
-    pub capped: bool,
-    /// Where the column starts in the table's codes, if it is ternary.
-    pub codes: Option<u32>,
-}
-
-/// One column's padded values and statistics.
-#[derive(Clone, Copy)]
-pub struct ColumnView<'a> {
-    pub values: &'a [f32],
-    pub stats: &'a ColumnStats,
-}
-
 /// A table's values in row-major or column-major order.
 #[derive(Clone, Copy)]
 pub struct StridedMatrix<'a> {
@@ -88,15 +79,21 @@ pub struct StridedMatrix<'a> {
 }
 
 impl SortedTable {
-    /// Joins the rows of `parts`. `folds` has the fold of each row, one part after the other.
-    pub fn new(parts: &[&Prepared], folds: &[u32], queries: usize, k: usize) -> Self {
+    /// Joins the rows of `parts`, of which the last trains. `folds` has the fold of each row, one part after the other.
+    pub fn new(parts: &[&Prepared], folds: &[u32], queries: usize, rule: Rule) -> Self {
         let labels: Vec<u32> = parts.iter().flat_map(|part| &part.labels).copied().collect();
-        let (rows, first) = (labels.len(), parts[0]);
+        let (rows, training) = (labels.len(), parts[parts.len() - 1]);
         assert_eq!(folds.len(), rows, "every row has a fold");
-        assert!(k > 0, "a vote needs a neighbour");
+        assert!(rule.k > 0, "a vote needs a neighbour");
         let padded = rows.next_multiple_of(MAX_LANES);
 
-        let group = |row: u32| (folds[row as usize], labels[row as usize]);
+        let leaves_one_out = queries == rows && folds.iter().any(|&fold| fold as usize + 1 == rows);
+        let group = |row: u32| {
+            (
+                if leaves_one_out { 0 } else { folds[row as usize] },
+                labels[row as usize],
+            )
+        };
         let mut original_rows: Vec<u32> = (0..rows as u32).collect();
         original_rows.sort_by_key(|&row| group(row));
         let mut runs: Vec<Range<usize>> = Vec::new();
@@ -105,10 +102,9 @@ impl SortedTable {
             runs.push(start..start + run.len());
         }
 
-        let (mut folds, mut labels): (Vec<i32>, Vec<i32>) = original_rows
-            .iter()
-            .map(|&row| group(row))
-            .map(|(fold, label)| (fold as i32, label as i32))
+        let (mut folds, mut labels): (Vec<i32>, Vec<i32>) = (0..)
+            .zip(original_rows.iter().map(|&row| group(row)))
+            .map(|(place, (fold, label))| (if leaves_one_out { place } else { fold as i32 }, label as i32))
             .unzip();
         let last_fold = folds.last().copied().unwrap_or(0);
         let fold_starts: Vec<usize> = (0..=last_fold + 1)
@@ -123,24 +119,41 @@ impl SortedTable {
         folds.resize(padded, last_fold);
         labels.resize(padded, 0);
 
+        let response = training.response.is_some().then(|| {
+            let joined = Vec::from_iter(parts.iter().flat_map(|part| part.response.iter().flatten()));
+            let sorted = original_rows.iter().map(|&row| *joined[row as usize]).collect();
+            Response::new(sorted, rows - training.rows())
+        });
+        let mut vote_divisors = vec![if rule.is_balanced { 0.0 } else { 1.0 }; training.classes];
+        if rule.is_balanced {
+            for &label in &training.labels {
+                vote_divisors[label as usize] += 1.0;
+            }
+        }
+
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut table = Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             rows,
             queries,
-            classes: first.classes,
+            classes: training.classes,
             labels,
             folds,
             original_rows,
             runs,
             fold_starts,
-            k,
-            uniform_k: (k <= min_training_rows).then_some(k),
-            cells: Vec::with_capacity(first.features() * padded + MAX_LANES),
+            indices: (0..padded as i32).collect(),
+            leaves_one_out,
+            response,
+            rule,
+            vote_divisors,
+            has_capped_column: false,
+            uniform_k: (rule.k <= min_training_rows).then_some(rule.k),
+            cells: Vec::with_capacity(training.features() * padded + MAX_LANES),
             first_cell: 0,
             codes: Vec::new(),
-            column_stats: Vec::with_capacity(first.features()),
-            varying: Mask::empty(first.features()),
+            column_stats: Vec::with_capacity(training.features()),
+            varying: Mask::empty(training.features()),
         };
         table.copy_columns(parts);
         table
@@ -171,6 +184,7 @@ impl SortedTable {
                 ..ColumnStats::of(values, self.rows, categorical)
             };
             self.varying.set(feature, stats.radius > 0.0);
+            self.has_capped_column |= stats.capped;
             self.column_stats.push(stats);
         }
     }
@@ -246,7 +260,7 @@ impl SortedTable {
     /// The k of one query: at most the number of rows that it is compared with.
     #[inline]
     pub fn k_for(&self, query: usize) -> usize {
-        self.k.min(self.rows - self.fold_rows(query).len())
+        self.rule.k.min(self.rows - self.fold_rows(query).len())
     }
 
     /// The k of every query, or `None` if some have fewer rows to be compared with.
@@ -261,54 +275,4 @@ impl SortedTable {
             .codes
             .map_or(&[], |start| &self.codes[start as usize..])
     }
-}
-
-impl ColumnStats {
-    fn of(padded: &[f32], rows: usize, categorical: bool) -> Self {
-        // Eight running minima and maxima, so that the loop vectorises.
-        let (mut lows, mut highs) = ([f32::MAX; 8], [f32::MIN; 8]);
-        for values in padded.as_chunks::<8>().0 {
-            for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(values) {
-                *low = if value < *low { value } else { *low };
-                *high = if value > *high { value } else { *high };
-            }
-        }
-        let (low, high) = min_max(&lows, &highs);
-        let centre = if low == high { low } else { low / 2.0 + high / 2.0 };
-
-        let (front, back) = padded[..rows].split_at(rows / 2);
-        let same: u32 = front.iter().zip(back).map(|(a, b)| u32::from(a == b)).sum();
-        Self {
-            centre,
-            radius: (high - centre).max(centre - low),
-            collision_probability: same as f32 / front.len().max(1) as f32,
-            capped: categorical && high - low > 1.0,
-            codes: None,
-        }
-    }
-}
-
-/// Whether a column holds only 0, ½ and 1. Most other columns are recognised from their first values.
-fn is_ternary(values: &[f32]) -> bool {
-    let is_level = |value: f32| (value == 0.0) | (value == 0.5) | (value == 1.0);
-    values
-        .chunks(MAX_LANES)
-        .all(|values| values.iter().fold(true, |all, &value| all & is_level(value)))
-}
-
-/// The two-bit code of a ternary value: 00, 01 or 11.
-fn ternary_code(value: f32) -> u8 {
-    u8::from(value > 0.0) | u8::from(value > 0.5) << 1
-}
-
-/// The minimum of `lows` and the maximum of `highs`. `f32::min` would spend time on NaN, which never occurs here.
-#[inline]
-pub fn min_max(lows: &[f32; 8], highs: &[f32; 8]) -> (f32, f32) {
-    let low = lows
-        .iter()
-        .fold(f32::MAX, |low, &value| if value < low { value } else { low });
-    let high = highs
-        .iter()
-        .fold(f32::MIN, |high, &value| if value > high { value } else { high });
-    (low, high)
 }

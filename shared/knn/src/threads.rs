@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use crate::answers::Answers;
+
 /// The number of parts that one evaluation is split into. A single part never leaves the calling thread.
 ///
 /// Jobs are passed as `dyn`, so that rayon's machinery is not compiled again for each of them.
@@ -28,12 +30,12 @@ impl ThreadCount {
         results.into_iter().reduce(join).expect("there are parts")
     }
 
-    /// Classifies an equal chunk of `items` in each part, and concatenates the classes.
-    pub fn map_chunks<T: Sync>(self, items: &[T], classify: &(dyn Fn(&[T]) -> Vec<i32> + Sync)) -> Vec<i32> {
+    /// Answers for an equal chunk of `items` in each part, and concatenates the answers.
+    pub fn map_chunks<T: Sync>(self, items: &[T], answer: &(dyn Fn(&[T]) -> Answers + Sync)) -> Answers {
         let boundary = |part: usize| items.len() * part / self.0;
         self.map_reduce(
-            &|part| classify(&items[boundary(part)..boundary(part + 1)]),
-            |front, back| [front, back].concat(),
+            &|part| answer(&items[boundary(part)..boundary(part + 1)]),
+            Answers::followed_by,
         )
     }
 }

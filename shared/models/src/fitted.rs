@@ -66,7 +66,7 @@ impl FittedModel {
             }));
         }
         let parameters = match *spec {
-            ModelSpec::Knn { k, .. } => Parameters::Knn(Knn::fit(&train, (k, scaling))),
+            ModelSpec::Knn { k, distance, votes } => Parameters::Knn(Knn::fit(&train, ((k, distance, votes), scaling))),
             ModelSpec::Additive => Parameters::Additive(Additive::fit(&train, ())),
             ModelSpec::KernelRidge { ridge } => Parameters::KernelRidge(KernelRidge::fit(&train, ridge)),
             ModelSpec::Lda { shrinkage } => Parameters::Lda(Lda::fit(&train, shrinkage)),

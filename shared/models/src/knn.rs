@@ -2,75 +2,105 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 use swarmsift_data::{Mask, Prepared, Samples, Scaler, Scaling, Targets};
-use swarmsift_knn::Evaluator;
-use swarmsift_types::{Losses, Predictions};
+use swarmsift_knn::{Evaluator, Limit, Metric, Prediction, Rule};
+use swarmsift_types::{Distance, LossBound, Losses, Predictions, Votes};
 
-use crate::linalg::{rows_of, rows_of_mut};
-use crate::neighbours::{Neighbours, nearest};
-use crate::{Fit, Predict, ScoringRows, SubsetScorer};
+use crate::{Fit, LossBounds, Predict, ScoringRows, SubsetScorer};
 
-/// Vote shares come from at most this many training rows, evenly spaced. Classes come from all.
-const MAX_VOTERS: usize = 20_000;
-/// Distances within this share of the k-th are tied with it.
-const TIE: f32 = 1.0 / (1 << 20) as f32;
+/// The number of neighbours, their distance and the weight of their votes.
+pub type KnnSettings = (usize, Distance, Votes);
+
+fn rule((k, distance, votes): KnnSettings) -> Rule {
+    Rule {
+        k,
+        metric: match distance {
+            Distance::Euclidean => Metric::Euclidean,
+            Distance::Manhattan => Metric::Manhattan,
+        },
+        is_balanced: votes == Votes::Balanced,
+    }
+}
 
 pub struct KnnScorer {
     evaluator: Evaluator,
-    classes: usize,
+    strata: usize,
 }
 
 impl KnnScorer {
-    pub fn new(k: usize, rows: ScoringRows) -> Self {
-        let (evaluator, classes) = match rows {
-            ScoringRows::CrossValidation { rows, folds } => (Evaluator::cross_validation(rows, folds, k), rows.classes),
-            ScoringRows::TrainTest { train, test } => (Evaluator::train_test(train, test, k), train.classes),
+    pub fn new(settings: KnnSettings, rows: ScoringRows) -> Self {
+        let rule = rule(settings);
+        let (evaluator, strata) = match rows {
+            ScoringRows::CrossValidation { rows, folds } => {
+                (Evaluator::cross_validation(rows, folds, rule), rows.classes)
+            }
+            ScoringRows::TrainTest { train, test } => (Evaluator::train_test(train, test, rule), train.classes),
         };
-        Self { evaluator, classes }
+        Self { evaluator, strata }
+    }
+
+    fn score_in_turn(
+        &self,
+        masks: &[Mask],
+        mut bounds: Option<&mut dyn LossBounds>,
+        interrupt: &AtomicBool,
+    ) -> Option<Losses> {
+        let (mut losses, mut batch) = (Losses::zeros(masks.len(), self.strata), self.evaluator.batch(masks));
+        for (position, mask) in masks.iter().enumerate() {
+            if interrupt.load(Ordering::Relaxed) {
+                return None;
+            }
+            let bound = bounds.as_ref().map(|bounds| bounds.bound(position));
+            let limit = bound.map(|LossBound { weights, limit }| Limit { weights, total: limit });
+            let Some(exact) = batch.losses(mask, limit.filter(|limit| limit.total.is_finite())) else {
+                losses.set_lost(position);
+                continue;
+            };
+            losses.of_mask_mut(position).copy_from_slice(&exact);
+            if let Some(bounds) = &mut bounds {
+                bounds.record(position, &exact);
+            }
+        }
+        Some(losses)
     }
 }
 
 impl SubsetScorer for KnnScorer {
     fn losses(&self, masks: &[Mask], interrupt: &AtomicBool) -> Option<Losses> {
-        let mut losses = Losses::zeros(masks.len(), self.classes);
-        let mut errors = self.evaluator.errors_of_each(masks);
-        for position in 0..masks.len() {
-            if interrupt.load(Ordering::Relaxed) {
-                return None;
-            }
-            copy_errors(&errors.next()?, losses.of_mask_mut(position));
-        }
-        Some(losses)
+        self.score_in_turn(masks, None, interrupt)
+    }
+
+    fn bounded_losses(&self, masks: &[Mask], bounds: &mut dyn LossBounds, interrupt: &AtomicBool) -> Option<Losses> {
+        self.score_in_turn(masks, Some(bounds), interrupt)
     }
 
     fn losses_in_parallel(&self, masks: &[Mask]) -> Losses {
-        let mut losses = Losses::zeros(masks.len(), self.classes);
-        for (position, errors) in self.evaluator.errors_in_parallel(masks).iter().enumerate() {
-            copy_errors(errors, losses.of_mask_mut(position));
-        }
-        losses
+        let sums = self.evaluator.losses_in_parallel(masks).concat();
+        Losses::from_flat(self.strata, sums).expect("each mask has a loss for each stratum")
     }
 
     fn predict(&self, mask: &Mask) -> Predictions {
-        Predictions::Classes {
-            labels: self.evaluator.predict(mask),
-            probabilities: None,
+        match self.evaluator.predict(mask) {
+            Prediction::Classes { labels, shares } => Predictions::Classes {
+                labels,
+                probabilities: Some(shares),
+            },
+            Prediction::Values(means) => Predictions::Values(means),
         }
     }
 }
 
-fn copy_errors(errors: &[u32], losses: &mut [f64]) {
-    for (loss, &count) in losses.iter_mut().zip(errors) {
-        *loss = count.into();
-    }
-}
-
-/// Fitted nearest neighbours: the training rows as they were read. Its scores are shares of the vote.
+/// Fitted nearest neighbours: the training rows as they were read. Its scores are shares of the vote, or for a
+/// continuous target one column of predictions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Knn {
     k: usize,
+    #[serde(default)]
+    distance: Distance,
+    #[serde(default)]
+    votes: Votes,
     scaling: Scaling,
     /// Rows by features, in row-major order.
     values: Vec<Option<f64>>,
@@ -79,13 +109,14 @@ pub struct Knn {
 }
 
 impl Fit for Knn {
-    /// The number of neighbours, and the scaling.
-    type Hyperparameters = (usize, Scaling);
+    type Hyperparameters = (KnnSettings, Scaling);
 
-    fn fit(train: &Samples, (k, scaling): (usize, Scaling)) -> Self {
+    fn fit(train: &Samples, ((k, distance, votes), scaling): Self::Hyperparameters) -> Self {
         let known = |&value: &f64| (!value.is_nan()).then_some(value);
         Self {
             k,
+            distance,
+            votes,
             scaling,
             values: train.values().iter().map(known).collect(),
             categorical: train.categorical().to_vec(),
@@ -100,36 +131,18 @@ impl Fit for Knn {
 impl Predict for Knn {
     /// The vote follows the rule of the fitness.
     fn votes(&self, rows: ArrayView2<f64>) -> Option<Vec<u32>> {
-        if rows.is_empty() {
-            return Some(Vec::new());
+        match self.predict(rows) {
+            Prediction::Classes { labels, .. } => Some(labels),
+            Prediction::Values(_) => None,
         }
-        let [train, test] = self.prepare(rows);
-        Some(Evaluator::train_test(&train, &test, self.k).predict(&Mask::full(train.features())))
     }
 
     fn scores(&self, rows: ArrayView2<f64>) -> Array2<f64> {
-        let [train, test] = self.prepare(rows);
-        let step = train.rows().div_ceil(MAX_VOTERS);
-        let labels: Vec<u32> = train.labels.iter().copied().step_by(step).collect();
-        let by_rows = |columns: ArrayView2<f32>| {
-            Array2::from_shape_fn(columns.t().dim(), |(row, feature)| f64::from(columns[[feature, row]]))
+        let (width, scores) = match self.predict(rows) {
+            Prediction::Classes { shares, .. } => (self.targets.classes, shares),
+            Prediction::Values(means) => (1, means),
         };
-        let voters = by_rows(train.columns.slice(s![.., ..;step]));
-        let mut neighbours = Neighbours::new(&voters, |feature| self.categorical[feature]);
-        let k = self.k.min(labels.len());
-        let mut shares = Array2::zeros((rows.nrows(), self.targets.classes));
-        for (shares, query) in rows_of_mut(&mut shares).zip(rows_of(&by_rows(test.columns.view()))) {
-            let distances = neighbours.measure(query);
-            let kth = nearest(distances, k).last().map_or(0.0, |&row| distances[row]);
-            let (low, high) = (kth * (1.0 - TIE), kth * (1.0 + TIE));
-            let voters = || distances.iter().zip(&labels).filter(|(distance, _)| **distance <= high);
-            let nearer = voters().filter(|(distance, _)| **distance < low).count();
-            let tied_vote = (k - nearer) as f64 / (voters().count() - nearer) as f64;
-            for (&distance, &label) in voters() {
-                shares[label as usize] += if distance < low { 1.0 } else { tied_vote } / k as f64;
-            }
-        }
-        shares
+        Array2::from_shape_vec((rows.nrows(), width), scores).expect("each row has its scores")
     }
 
     fn has_shape(&self, features: usize, classes: usize) -> bool {
@@ -138,6 +151,12 @@ impl Predict for Knn {
 }
 
 impl Knn {
+    fn predict(&self, rows: ArrayView2<f64>) -> Prediction {
+        let [train, test] = self.prepare(rows);
+        let rule = rule((self.k, self.distance, self.votes));
+        Evaluator::train_test(&train, &test, rule).predict(&Mask::full(train.features()))
+    }
+
     fn training(&self) -> Option<Samples> {
         let cells = self.values.iter().map(|value| value.unwrap_or(f64::NAN)).collect();
         let values = Array2::from_shape_vec((self.targets.rows(), self.categorical.len()), cells).ok()?;

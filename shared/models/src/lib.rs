@@ -107,7 +107,7 @@ pub trait Predict {
 /// The model that `spec` names, as a fitness on `rows`.
 pub fn scorer(spec: &ModelSpec, rows: ScoringRows) -> Box<dyn SubsetScorer> {
     match *spec {
-        ModelSpec::Knn { k, .. } => Box::new(knn::KnnScorer::new(k, rows)),
+        ModelSpec::Knn { k, distance, votes } => Box::new(knn::KnnScorer::new((k, distance, votes), rows)),
         _ => Box::new(refit::RefitScorer::new(spec.clone(), rows)),
     }
 }

@@ -218,15 +218,13 @@ impl Probe {
 
     /// Its balanced accuracy in cross-validation. Tiny classes are left out, since one row would move the mean too far.
     fn score(&self, folds: &[u32]) -> f64 {
-        let errors = Evaluator::cross_validation(&self.0, folds, NEIGHBOURS).errors(&Mask::full(self.0.features()));
+        let errors = Evaluator::cross_validation(&self.0, folds, NEIGHBOURS).losses(&Mask::full(self.0.features()));
         let mut sizes = vec![0; self.0.classes];
         for &label in &self.0.labels {
             sizes[label as usize] += 1;
         }
         let classes = errors.iter().zip(sizes).filter(|&(_, size)| size >= FOLDS);
-        let recalls: Vec<f64> = classes
-            .map(|(&errors, size)| 1.0 - f64::from(errors) / size as f64)
-            .collect();
+        let recalls: Vec<f64> = classes.map(|(&errors, size)| 1.0 - errors / size as f64).collect();
         recalls.iter().sum::<f64>() / recalls.len() as f64
     }
 }

@@ -7,22 +7,29 @@ use fearless_simd::prelude::*;
 
 use super::quantizer::ErrorBound;
 use super::{PairDistance, ROW_UNROLL, ternary};
+use crate::block::{Block, gather_words};
+use crate::column::ColumnStats;
 use crate::lanes::Lanes;
+use crate::rule::Metric;
 use crate::scratch::Scratch;
-use crate::table::{ColumnStats, FeatureIndex, SortedTable};
+use crate::table::{FeatureIndex, SortedTable};
 
-/// For each column, whether its differences are capped at 1, as a categorical column's are. It is empty if none is,
-/// which is faster.
-pub struct DifferenceCaps(Vec<bool>);
+/// How the differences in some columns add up to a distance: [`Metric::add`] for vectors.
+pub struct Summation {
+    metric: Metric,
+    /// For each column, whether its differences are capped at 1. It is empty if none is, which is faster.
+    caps: Vec<bool>,
+}
 
-impl DifferenceCaps {
-    pub fn of<'a>(columns: impl Iterator<Item = &'a ColumnStats> + Clone) -> Self {
+impl Summation {
+    pub fn new<'a>(metric: Metric, columns: impl Iterator<Item = &'a ColumnStats> + Clone) -> Self {
         let caps = columns.map(|column| column.capped);
-        Self(if caps.clone().any(|capped| capped) {
+        let caps = if caps.clone().any(|capped| capped) {
             caps.collect()
         } else {
             Vec::new()
-        })
+        };
+        Self { metric, caps }
     }
 
     /// The distances from a vector of queries to a few rows, a vector for each row.
@@ -36,19 +43,32 @@ impl DifferenceCaps {
     ) -> [L::Ints; ROW_UNROLL] {
         // The plain `mul_add` is not fused on every CPU.
         let mut sums = [lanes.float(0.0); ROW_UNROLL];
-        if self.0.is_empty() {
-            for column in columns {
-                for (row, sum) in sums.iter_mut().enumerate() {
-                    let delta = difference(&column, row);
-                    *sum = delta.mul_add_precise(delta, *sum);
+        match (self.metric, self.caps.is_empty()) {
+            (Metric::Euclidean, true) => {
+                for column in columns {
+                    for (row, sum) in sums.iter_mut().enumerate() {
+                        let delta = difference(&column, row);
+                        *sum = delta.mul_add_precise(delta, *sum);
+                    }
                 }
             }
-        } else {
-            for (column, &capped) in columns.zip(&self.0) {
-                let cap = lanes.float(if capped { 1.0 } else { f32::INFINITY });
-                for (row, sum) in sums.iter_mut().enumerate() {
-                    let delta = difference(&column, row).abs().min(cap);
-                    *sum = delta.mul_add_precise(delta, *sum);
+            (Metric::Manhattan, true) => {
+                for column in columns {
+                    for (row, sum) in sums.iter_mut().enumerate() {
+                        *sum += difference(&column, row).abs();
+                    }
+                }
+            }
+            (metric, false) => {
+                for (column, &capped) in columns.zip(&self.caps) {
+                    let cap = lanes.float(if capped { 1.0 } else { f32::INFINITY });
+                    for (row, sum) in sums.iter_mut().enumerate() {
+                        let delta = difference(&column, row).abs().min(cap);
+                        *sum = match metric {
+                            Metric::Euclidean => delta.mul_add_precise(delta, *sum),
+                            Metric::Manhattan => delta + *sum,
+                        };
+                    }
                 }
             }
         }
@@ -71,8 +91,8 @@ pub struct ExactDistance<L> {
 
 /// How the values are packed: as floats, or as [`ternary`] codes.
 enum Packing {
-    Floats(DifferenceCaps),
-    Ternary,
+    Floats(Summation),
+    Ternary(Metric),
 }
 
 impl<L: Lanes> ExactDistance<L> {
@@ -85,7 +105,7 @@ impl<L: Lanes> ExactDistance<L> {
             let block_len = features.len().div_ceil(ternary::COLUMNS_PER_LANE) * L::COUNT;
             return Self {
                 lanes,
-                packing: Packing::Ternary,
+                packing: Packing::Ternary(table.rule.metric),
                 block_len,
                 packed,
             };
@@ -105,7 +125,7 @@ impl<L: Lanes> ExactDistance<L> {
         }
         Self {
             lanes,
-            packing: Packing::Floats(DifferenceCaps::of(table.column_stats(features))),
+            packing: Packing::Floats(Summation::new(table.rule.metric, table.column_stats(features))),
             block_len,
             packed,
         }
@@ -116,21 +136,32 @@ impl<L: Lanes> ExactDistance<L> {
         &self.packed[block * self.block_len..][..self.block_len]
     }
 
-    /// Packs any rows, one for each lane, into a block of their own.
-    pub fn gather(&self, rows: &[usize]) -> Scratch {
-        let mut block = Scratch::uncleared(self.block_len);
-        for (lane, row) in rows.iter().enumerate() {
-            let words = self.block(row / L::COUNT).chunks_exact(L::COUNT);
-            for (out, words) in block.chunks_exact_mut(L::COUNT).zip(words) {
-                out[lane] = words[row % L::COUNT];
+    #[inline(always)]
+    fn distances(&self, queries: &[i32], first_row: usize) -> [L::Ints; ROW_UNROLL] {
+        let (lanes, rows, first_lane) = (self.lanes, self.block(first_row / L::COUNT), first_row % L::COUNT);
+        match &self.packing {
+            Packing::Ternary(metric) => ternary::distances(lanes, *metric, queries, rows, first_lane),
+            Packing::Floats(summation) => {
+                let [queries, rows] = [queries, rows].map(bytemuck::cast_slice::<i32, f32>);
+                summation.distances(
+                    lanes,
+                    queries.chunks_exact(L::COUNT).zip(rows.chunks_exact(L::COUNT)),
+                    #[inline(always)]
+                    |(queries, rows), row| lanes.floats(queries) - rows[first_lane + row],
+                )
             }
         }
-        block
     }
+}
 
-    /// [`PairDistance::compute`] for any packed block.
-    pub fn compute_against(&self, queries: &[i32], rows: Range<usize>, tag_mask: i32, out: &mut [i32]) {
+impl<L: Lanes> PairDistance for ExactDistance<L> {
+    fn compute(&self, block: Block, rows: Range<usize>, tag_mask: i32, out: &mut [i32]) {
+        let queries = match block {
+            Block::Aligned(block) => self.block(block),
+            Block::Gathered { words, .. } => words,
+        };
         let groups = rows.start / ROW_UNROLL..rows.end.div_ceil(ROW_UNROLL);
+        let out = &mut out[groups.start * ROW_UNROLL % L::COUNT * L::COUNT..];
         self.lanes.vectorize(
             #[inline(always)]
             move || {
@@ -144,27 +175,12 @@ impl<L: Lanes> ExactDistance<L> {
         );
     }
 
-    #[inline(always)]
-    fn distances(&self, queries: &[i32], first_row: usize) -> [L::Ints; ROW_UNROLL] {
-        let (lanes, rows, first_lane) = (self.lanes, self.block(first_row / L::COUNT), first_row % L::COUNT);
-        match &self.packing {
-            Packing::Ternary => ternary::distances(lanes, queries, rows, first_lane),
-            Packing::Floats(caps) => {
-                let [queries, rows] = [queries, rows].map(bytemuck::cast_slice::<i32, f32>);
-                caps.distances(
-                    lanes,
-                    queries.chunks_exact(L::COUNT).zip(rows.chunks_exact(L::COUNT)),
-                    #[inline(always)]
-                    |(queries, rows), row| lanes.floats(queries) - rows[first_lane + row],
-                )
-            }
-        }
+    fn gathered_len(&self) -> usize {
+        self.block_len
     }
-}
 
-impl<L: Lanes> PairDistance for ExactDistance<L> {
-    fn compute(&self, block: usize, rows: Range<usize>, tag_mask: i32, out: &mut [i32]) {
-        self.compute_against(self.block(block), rows, tag_mask, out);
+    fn gather(&self, rows: &[usize], out: &mut [i32]) {
+        gather_words::<L>(&self.packed, rows, out);
     }
 
     fn error_bound(&self) -> Option<ErrorBound> {

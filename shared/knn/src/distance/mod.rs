@@ -1,4 +1,4 @@
-//! Squared Euclidean distances between rows, exact or approximate, as non-negative integers.
+//! Distances between rows, exact or approximate, as non-negative integers.
 
 mod delta;
 mod exact;
@@ -10,9 +10,10 @@ pub mod ternary;
 use std::ops::Range;
 
 pub use self::delta::{CachedDistances, DeltaDistance};
-pub use self::exact::{DifferenceCaps, ExactDistance};
+pub use self::exact::{ExactDistance, Summation};
 pub use self::quantized::QuantizedDistance;
 use self::quantizer::ErrorBound;
+use crate::block::Block;
 
 /// The rows in one step of a distance loop: enough independent sums to keep the multipliers busy, and few enough to
 /// stay in registers.
@@ -20,10 +21,16 @@ pub const ROW_UNROLL: usize = 8;
 
 /// A way to compute the distances between pairs of rows on the selected columns.
 pub trait PairDistance: Sync {
-    /// Computes the distances from a block of rows, one in each lane, to `rows`, with the bits of `tag_mask` cleared.
-    /// `out` has a vector for each row from `rows.start` rounded down to [`ROW_UNROLL`]. Those outside `rows` may be
-    /// left holding anything.
-    fn compute(&self, block: usize, rows: Range<usize>, tag_mask: i32, out: &mut [i32]);
+    /// Computes the distances from a block of queries to `rows`, with the bits of `tag_mask` cleared.
+    /// `out` has a vector for each row from `rows.start` on, both ends rounded to whole blocks. Those outside `rows` may
+    /// be left holding anything.
+    fn compute(&self, block: Block, rows: Range<usize>, tag_mask: i32, out: &mut [i32]);
+
+    /// The number of words that [`Self::gather`] writes.
+    fn gathered_len(&self) -> usize;
+
+    /// Packs any rows, at most one for each lane, for a [`Block::Gathered`].
+    fn gather(&self, rows: &[usize], out: &mut [i32]);
 
     /// How far these distances may be from the exact ones. `None` if they are in the same order, ties included.
     fn error_bound(&self) -> Option<ErrorBound>;

@@ -10,6 +10,7 @@ use fearless_simd::prelude::*;
 use super::quantized_table::QuantizedTable;
 use super::quantizer::{CHUNK_COLUMNS, ErrorBound, Quantizer, ROUNDING_BIAS};
 use super::{PairDistance, ROW_UNROLL};
+use crate::block::{Block, gather_words};
 use crate::lanes::Lanes;
 use crate::scratch::Scratch;
 use crate::table::{FeatureIndex, SortedTable};
@@ -169,17 +170,14 @@ impl<L: Lanes> QuantizedDistance<L> {
     #[inline(always)]
     fn compute_rows<const ROWS: usize>(
         &self,
-        block: usize,
+        (queries, own_norms): (&[i32], L::Ints),
         first: usize,
         count: usize,
         tag_mask: i32,
         out: &mut [i32],
     ) {
-        let (lanes, block_len, packed, norms) = (self.lanes, self.block_len, &*self.packed, &*self.norms);
-        let (queries, own_norms) = (
-            &packed[block * block_len..][..block_len],
-            lanes.ints(&norms[block * L::COUNT..]),
-        );
+        let (block_len, packed, norms) = (self.block_len, &*self.packed, &*self.norms);
+        let queries = &queries[..block_len];
         let groups = norms[first..]
             .chunks_exact(ROWS)
             .zip(out.chunks_exact_mut(ROWS * L::COUNT))
@@ -227,12 +225,16 @@ impl<L: Lanes> QuantizedDistance<L> {
 }
 
 impl<L: Lanes> PairDistance for QuantizedDistance<L> {
-    fn compute(&self, block: usize, rows: Range<usize>, tag_mask: i32, out: &mut [i32]) {
+    fn compute(&self, block: Block, rows: Range<usize>, tag_mask: i32, out: &mut [i32]) {
+        let (queries, norms) = match block {
+            Block::Aligned(block) => (&self.packed[block * self.block_len..], &self.norms[block * L::COUNT..]),
+            Block::Gathered { words, .. } => words.split_at(self.block_len),
+        };
         self.lanes.vectorize(
             #[inline(always)]
             move || {
                 // On short, wide data the partial groups at both ends are much of the work, so they are not padded.
-                let origin = rows.start / ROW_UNROLL * ROW_UNROLL;
+                let (block, origin) = ((queries, self.lanes.ints(norms)), rows.start / L::COUNT * L::COUNT);
                 let (mut first, end) = (rows.start / 2 * 2, rows.end.next_multiple_of(2));
                 while first < end {
                     let out = &mut out[(first - origin) * L::COUNT..];
@@ -253,6 +255,16 @@ impl<L: Lanes> PairDistance for QuantizedDistance<L> {
                 }
             },
         );
+    }
+
+    fn gathered_len(&self) -> usize {
+        self.block_len + L::COUNT
+    }
+
+    fn gather(&self, rows: &[usize], out: &mut [i32]) {
+        let (words, norms) = out.split_at_mut(self.block_len);
+        gather_words::<L>(&self.packed, rows, words);
+        gather_words::<L>(&self.norms, rows, norms);
     }
 
     fn error_bound(&self) -> Option<ErrorBound> {

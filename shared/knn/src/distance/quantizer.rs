@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use fearless_simd::prelude::*;
 
 use crate::lanes::Lanes;
+use crate::rule::Metric;
 use crate::table::{FeatureIndex, SortedTable};
 use crate::ties::MAX_TIED_ULPS;
 
@@ -50,7 +51,7 @@ impl Quantizer {
             squared_norm = squared_norm.max(sum);
         }
         let norm = squared_norm.sqrt();
-        if capped || !NORM_RANGE.contains(&norm) {
+        if capped || table.rule.metric != Metric::Euclidean || !NORM_RANGE.contains(&norm) {
             return None;
         }
         Self::with_scale(

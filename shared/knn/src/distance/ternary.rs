@@ -1,7 +1,7 @@
 //! Exact distances on ternary columns: those that hold only 0, ½ and 1, as two or three evenly spaced levels do after
 //! min-max scaling.
 //!
-//! Their distances are whole numbers of quarters, which `f32` adds without rounding, so they can be summed in any
+//! Their distances are whole numbers of quarters or halves, which `f32` adds without rounding, so they can be summed in any
 //! order. A value takes two bits, the XOR of two values gives their difference, and one table look-up handles two
 //! columns.
 
@@ -10,7 +10,8 @@ use std::ops::RangeInclusive;
 use fearless_simd::prelude::*;
 
 use super::ROW_UNROLL;
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, MAX_LANES};
+use crate::rule::Metric;
 use crate::scratch::Scratch;
 use crate::table::{FeatureIndex, SortedTable};
 
@@ -19,8 +20,10 @@ pub const COLUMNS_PER_LANE: usize = 8;
 /// The numbers of columns that this handles. Fewer are faster as floats, and with more a sum might not be exact in
 /// `f32`.
 const COLUMN_RANGE: RangeInclusive<usize> = 5..=1 << 22;
-/// The quarters that two columns add to a distance, indexed by the XOR of their codes.
+/// The quarters that two columns add to a Euclidean distance, indexed by the XOR of their codes.
 const QUARTERS: [u8; 16] = [0, 1, 1, 4, 1, 2, 2, 5, 1, 2, 2, 5, 4, 5, 5, 8];
+/// The same in halves, for a Manhattan distance.
+const HALVES: [u8; 16] = [0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
 /// The look-ups that can be added before a byte overflows.
 const MAX_LOOKUPS_PER_BYTE: usize = 31;
 
@@ -57,15 +60,26 @@ pub fn pack<L: Lanes>(lanes: L, table: &SortedTable, columns: &[FeatureIndex]) -
     packed
 }
 
-/// The distances, in quarters and as the bits of an `f32`, from one packed block to a few rows of another.
+/// The distances, in quarters or halves and as the bits of an `f32`, from one packed block to a few rows of another.
 #[inline(always)]
-pub fn distances<L: Lanes>(lanes: L, queries: &[i32], rows: &[i32], first_lane: usize) -> [L::Ints; ROW_UNROLL] {
+pub fn distances<L: Lanes>(
+    lanes: L,
+    metric: Metric,
+    queries: &[i32],
+    rows: &[i32],
+    first_lane: usize,
+) -> [L::Ints; ROW_UNROLL] {
     let (mut totals, chunk) = ([lanes.int(0); ROW_UNROLL], MAX_LOOKUPS_PER_BYTE * L::COUNT);
+    let steps = match metric {
+        Metric::Euclidean => &[QUARTERS; MAX_LANES / 4],
+        Metric::Manhattan => &[HALVES; MAX_LANES / 4],
+    };
+    let steps = L::Bytes::from_slice(lanes.simd(), &steps.as_flattened()[..4 * L::COUNT]);
     if queries.len() <= chunk {
-        add_quarters(lanes, &mut totals, queries, rows, first_lane);
+        add_steps(lanes, steps, &mut totals, queries, rows, first_lane);
     } else {
         for (queries, rows) in queries.chunks(chunk).zip(rows.chunks(chunk)) {
-            add_quarters(lanes, &mut totals, queries, rows, first_lane);
+            add_steps(lanes, steps, &mut totals, queries, rows, first_lane);
         }
     }
     for total in &mut totals {
@@ -75,19 +89,19 @@ pub fn distances<L: Lanes>(lanes: L, queries: &[i32], rows: &[i32], first_lane: 
 }
 
 #[inline(always)]
-fn add_quarters<L: Lanes>(
+fn add_steps<L: Lanes>(
     lanes: L,
+    steps: L::Bytes,
     totals: &mut [L::Ints; ROW_UNROLL],
     queries: &[i32],
     rows: &[i32],
     first_lane: usize,
 ) {
-    let quarters = L::Bytes::from_fn(lanes.simd(), |index| QUARTERS[index % 16]);
     let mut sums = [lanes.int(0); ROW_UNROLL];
     for (queries, rows) in queries.chunks_exact(L::COUNT).zip(rows.chunks_exact(L::COUNT)) {
         let queries = lanes.ints(queries);
         for (sum, &row) in sums.iter_mut().zip(&rows[first_lane..][..ROW_UNROLL]) {
-            *sum += quarters
+            *sum += steps
                 .swizzle_dyn_within_blocks((queries ^ row).bitcast::<L::Bytes>())
                 .bitcast::<L::Ints>();
         }

@@ -2,9 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use crate::distance::{DifferenceCaps, ROW_UNROLL};
+use crate::column::{ColumnView, min_max};
+use crate::distance::{ROW_UNROLL, Summation};
 use crate::lanes::Lanes;
-use crate::table::{ColumnView, min_max};
+use crate::rule::Metric;
 
 /// The number of children of a leaf or node.
 pub const FANOUT: usize = ROW_UNROLL;
@@ -16,7 +17,7 @@ type ChildValues = [f32; FANOUT];
 pub struct BoundingBoxes {
     /// The number of columns.
     width: usize,
-    caps: DifferenceCaps,
+    summation: Summation,
     /// For each leaf, its points' values in each column.
     leaves: Vec<ChildValues>,
     /// From the leaves' parents up to the root: for each node, its children's lower and upper bounds in each column.
@@ -79,7 +80,7 @@ fn ordered_bits(value: f32) -> u32 {
 
 impl BoundingBoxes {
     /// `rows` has one row of each point, as [`kd_sort`] left them.
-    pub fn new(rows: &[u32], columns: &[ColumnView]) -> Self {
+    pub fn new(rows: &[u32], columns: &[ColumnView], metric: Metric) -> Self {
         let width = columns.len();
         let mut leaves = Vec::with_capacity(rows.len().div_ceil(FANOUT) * width);
         for rows in rows.chunks(FANOUT) {
@@ -106,7 +107,7 @@ impl BoundingBoxes {
         }
         Self {
             width,
-            caps: DifferenceCaps::of(columns.iter().map(|column| column.stats)),
+            summation: Summation::new(metric, columns.iter().map(|column| column.stats)),
             leaves,
             levels,
             counts,
@@ -138,7 +139,7 @@ impl BoundingBoxes {
     /// The exact distances to the points of a leaf. `queries` has a vector for each column.
     #[inline(always)]
     pub fn distances_to_points<L: Lanes>(&self, lanes: L, queries: &[L::Floats], leaf: usize) -> [L::Ints; FANOUT] {
-        self.caps.distances(
+        self.summation.distances(
             lanes,
             queries.iter().zip(&self.leaves[leaf * self.width..]),
             #[inline(always)]
@@ -155,7 +156,7 @@ impl BoundingBoxes {
         level: usize,
         node: usize,
     ) -> [L::Ints; FANOUT] {
-        self.caps.distances(
+        self.summation.distances(
             lanes,
             queries.iter().zip(&self.levels[level - 1][node * self.width..]),
             #[inline(always)]

@@ -1,10 +1,16 @@
 //! Deduplication: rows that are equal on the selected columns are merged into points.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
+use crate::column::ColumnView;
 use crate::lanes::Lanes;
 use crate::scratch::Scratch;
-use crate::table::{ColumnView, SortedTable};
+use crate::table::SortedTable;
+
+/// The fold of all duplicates where each row is a fold. A query then finds itself, and is taken out afterwards.
+const NO_FOLD: i32 = -1;
 
 /// A count of the rows with one point, fold and class, which always vote together.
 #[derive(Clone, Copy, Default)]
@@ -18,6 +24,7 @@ pub struct Duplicates {
 pub struct DistinctPoints {
     /// The counts of each point in turn, sorted by fold.
     duplicates: Vec<Duplicates>,
+    sums: Vec<i128>,
     /// Where each point's counts start.
     starts: Vec<u32>,
 }
@@ -67,47 +74,76 @@ fn hashes<L: Lanes>(lanes: L, table: &SortedTable, columns: &[ColumnView]) -> Sc
     hashes
 }
 
+/// Groups rows by point, and within a point by key. Rows of one key must be consecutive.
+///
+/// Returns where each point's groups start, with their total at the end, and each row's group.
+pub fn group(point_of_row: &[u32], points: usize, keys: &[i32]) -> (Vec<u32>, Vec<u32>) {
+    // For each point, its last key and its number of groups so far.
+    let mut seen = vec![(-1, 0); points];
+    let mut group_of_row = Vec::from_iter(point_of_row.iter().zip(keys).map(|(&point, &key)| {
+        let (last_key, groups) = seen[point as usize];
+        let groups = groups + u32::from(last_key != key);
+        seen[point as usize] = (key, groups);
+        groups - 1
+    }));
+    let mut starts = vec![0; points + 1];
+    for (point, (_, groups)) in seen.into_iter().enumerate() {
+        starts[point + 1] = starts[point] + groups;
+    }
+    for (group, &point) in group_of_row.iter_mut().zip(point_of_row) {
+        *group += starts[point as usize];
+    }
+    (starts, group_of_row)
+}
+
 impl DistinctPoints {
     pub fn new(table: &SortedTable, point_of_row: &[u32], count: usize) -> Self {
-        // A run of the table has one fold and class, so a point has an entry for each run that it appears in.
-        let (mut starts, mut last_run) = (vec![0; count + 1], vec![usize::MAX; count]);
-        for (run, rows) in table.runs.iter().enumerate() {
-            for &point in &point_of_row[rows.clone()] {
-                let point = point as usize;
-                starts[point + 1] += u32::from(last_run[point] != run);
-                last_run[point] = run;
-            }
+        let mut run_of_row = Scratch::uncleared(table.rows);
+        for (run, rows) in (0..).zip(&table.runs) {
+            run_of_row[rows.clone()].fill(run);
         }
-        for point in 1..=count {
-            starts[point] += starts[point - 1];
-        }
-
+        let (starts, entry_of_row) = group(point_of_row, count, &run_of_row);
         let mut duplicates = vec![Duplicates::default(); starts[count] as usize];
-        let mut ends = starts.clone();
-        last_run.fill(usize::MAX);
-        for (run, rows) in table.runs.iter().enumerate() {
-            let (fold, class) = (table.folds[rows.start], table.labels[rows.start]);
-            for &point in &point_of_row[rows.clone()] {
-                let point = point as usize;
-                ends[point] += u32::from(last_run[point] != run);
-                last_run[point] = run;
-                let entry = &mut duplicates[ends[point] as usize - 1];
-                *entry = Duplicates {
-                    fold,
-                    class,
-                    rows: entry.rows + 1,
-                };
+        for rows in &table.runs {
+            let fold = if table.leaves_one_out {
+                NO_FOLD
+            } else {
+                table.folds[rows.start]
+            };
+            let class = table.labels[rows.start];
+            for &entry in &entry_of_row[rows.clone()] {
+                let entry = &mut duplicates[entry as usize];
+                let rows = entry.rows + 1;
+                *entry = Duplicates { fold, class, rows };
             }
         }
-        Self { duplicates, starts }
-    }
-
-    pub fn count(&self) -> usize {
-        self.starts.len() - 1
+        let mut sums = Vec::new();
+        if let Some(response) = &table.response {
+            sums.resize(duplicates.len(), 0);
+            for (&entry, &target) in entry_of_row.iter().zip(&response.fixed) {
+                sums[entry as usize] += i128::from(target);
+            }
+        }
+        Self {
+            duplicates,
+            sums,
+            starts,
+        }
     }
 
     #[inline(always)]
     pub fn duplicates(&self, point: usize) -> &[Duplicates] {
-        &self.duplicates[self.starts[point] as usize..self.starts[point + 1] as usize]
+        &self.duplicates[self.entries(point)]
+    }
+
+    /// The sum of the fixed-point targets of each of a point's [`Self::duplicates`]. The target must be continuous.
+    #[inline(always)]
+    pub fn sums(&self, point: usize) -> &[i128] {
+        &self.sums[self.entries(point)]
+    }
+
+    #[inline(always)]
+    fn entries(&self, point: usize) -> Range<usize> {
+        self.starts[point] as usize..self.starts[point + 1] as usize
     }
 }

@@ -7,9 +7,9 @@ use fearless_simd::prelude::*;
 use super::boxes::FANOUT;
 use super::{KdTree, QueryGroup};
 use crate::lanes::{Lanes, fill_lanes, set_bits};
+use crate::tally::{Standing, Tally};
 use crate::ties::tied_keys;
 use crate::top_k::NO_NEIGHBOUR;
-use crate::vote_counter::VoteCounter;
 
 /// A box still to visit, with its distance from each query.
 struct PendingBox<L: Lanes> {
@@ -21,40 +21,40 @@ struct PendingBox<L: Lanes> {
 /// The state of a search. Its buffers are reused from one vector of queries to the next.
 pub struct Traversal<'a, L: Lanes> {
     lanes: L,
-    tree: &'a KdTree,
+    tree: &'a KdTree<'a>,
     /// The queries' coordinates, a vector for each column.
     queries: Vec<L::Floats>,
     folds: L::Ints,
-    /// The distances of the k nearest rows so far, in order.
+    /// The distances of the k nearest rows so far, in order. A query that finds itself has one more.
     nearest: Vec<L::Ints>,
     /// Every point that was within some query's reach when it was visited.
     candidates: Vec<(L::Ints, usize)>,
     pending: Vec<PendingBox<L>>,
-    counter: VoteCounter<L>,
+    tally: Tally<'a, L>,
     /// The number of leaves and nodes visited so far.
     pub visits: usize,
 }
 
 impl<'a, L: Lanes> Traversal<'a, L> {
-    pub fn new(lanes: L, tree: &'a KdTree) -> Self {
+    pub fn new(lanes: L, tree: &'a KdTree<'a>) -> Self {
         Self {
             lanes,
             tree,
             queries: vec![lanes.float(0.0); tree.boxes.width()],
             folds: lanes.int(0),
-            nearest: vec![lanes.int(NO_NEIGHBOUR); tree.k],
+            nearest: vec![lanes.int(NO_NEIGHBOUR); tree.k + usize::from(tree.table.leaves_one_out)],
             candidates: Vec::new(),
             pending: Vec::new(),
-            counter: VoteCounter::new(lanes, tree.classes),
+            tally: Tally::new(lanes, tree.table, tree.question),
             visits: 0,
         }
     }
 
-    /// The class of each group. There may be at most one for each lane.
+    /// The neighbours of each group. There may be at most one for each lane.
     #[inline(always)]
-    pub fn classify(&mut self, groups: &[QueryGroup]) -> L::Ints {
+    pub fn find_neighbours(&mut self, groups: &[QueryGroup]) -> &mut Tally<'a, L> {
         for (lane, group) in fill_lanes(groups).into_iter().enumerate().take(L::COUNT) {
-            self.folds[lane] = group.fold;
+            self.folds[lane] = self.tree.table.folds[group.query as usize];
             for (query, value) in self
                 .queries
                 .iter_mut()
@@ -80,7 +80,8 @@ impl<'a, L: Lanes> Traversal<'a, L> {
             }
             home /= FANOUT;
         }
-        self.winners()
+        self.count_candidates(groups);
+        &mut self.tally
     }
 
     #[inline(always)]
@@ -164,7 +165,7 @@ impl<'a, L: Lanes> Traversal<'a, L> {
     }
 
     #[inline(always)]
-    fn winners(&mut self) -> L::Ints {
+    fn count_candidates(&mut self, groups: &[QueryGroup]) {
         let [low, high] = tied_keys::<L>(self.kth());
         // Dropping candidates without a branch is quicker than skipping them.
         let mut kept = 0;
@@ -173,14 +174,31 @@ impl<'a, L: Lanes> Traversal<'a, L> {
             self.candidates[kept] = candidate;
             kept += usize::from(candidate.0.simd_le(high).any_true());
         }
+        let (table, points) = (self.tree.table, &self.tree.points);
         for &(distances, point) in &self.candidates[..kept] {
-            let nearer = distances.simd_lt(low).to_vector();
-            let tied = distances.simd_le(high).to_vector() & !nearer;
-            for entry in self.tree.points.duplicates(point) {
+            let nearer = distances.simd_lt(low);
+            let tied = distances.simd_le(high) & !nearer;
+            for entry in points.duplicates(point) {
                 let rows = self.folds.simd_ne(entry.fold).to_vector() & entry.rows;
-                self.counter.add(entry.class, nearer & rows, tied & rows);
+                self.tally
+                    .add_counts(entry.class, nearer.to_vector() & rows, tied.to_vector() & rows);
+            }
+            if table.response.is_some() {
+                for (entry, &sum) in points.duplicates(point).iter().zip(points.sums(point)) {
+                    let is_other = self.folds.simd_ne(entry.fold);
+                    self.tally.add_targets(sum, nearer & is_other, tied & is_other);
+                }
             }
         }
-        self.counter.take_winners(self.lanes.int(self.nearest.len() as i32))
+        if table.leaves_one_out {
+            for (lane, group) in groups.iter().enumerate() {
+                let standing = if low[lane] > 0 {
+                    Standing::Nearer
+                } else {
+                    Standing::Tied
+                };
+                self.tally.add_row(lane, group.query as usize, standing, -1);
+            }
+        }
     }
 }

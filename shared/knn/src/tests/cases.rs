@@ -8,10 +8,12 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use swarmsift_data::{Mask, Prepared};
 
+use crate::answers::Question;
 use crate::base_mask::BaseMask;
+use crate::kernel::Request;
 use crate::route::Route;
 use crate::threads::ThreadCount;
-use crate::{Evaluator, InstructionSet, reference};
+use crate::{Evaluator, InstructionSet, Metric, Prediction, Rule, reference};
 
 pub type Random = Xoshiro256PlusPlus;
 
@@ -77,7 +79,7 @@ impl Case {
         let count = pick(random, &[2, 3, 5, 5, 10, rows]).min(rows);
         let mut folds: Vec<u32> = (0..rows).map(|row| (row % count) as u32).collect();
         folds.shuffle(random);
-        let k = pick(random, &[1, 2, 3, 4, 5, 5, 5, 6, 7, 9, 11, 15]);
+        let k = pick(random, &[1, 2, 3, 4, 5, 5, 5, 6, 7, 9, 11, 15, 17, 31]);
         Self {
             rows: prepared(columns, labels, classes as usize),
             folds,
@@ -86,53 +88,128 @@ impl Case {
         }
     }
 
-    /// Cross-validates, and then tests on the first third of the rows.
+    /// Checks plain classification, and one other use of the same rows that the seed picks.
     fn check(&self, seed: u64) {
-        let Self { rows, folds, k, mask } = self;
-        let expected = reference::cross_validation(rows, folds, *k, mask);
+        self.check_rule(&self.rows, self.k.into(), false, seed);
+        let random = &mut Random::seed_from_u64(seed + self.rows.rows() as u64);
+        let rule = Rule {
+            k: self.k,
+            metric: pick(random, &[Metric::Euclidean, Metric::Manhattan]),
+            is_balanced: random.random(),
+        };
+        let size = pick(random, &[1.0, 1e-200, 1e150]);
+        let values = Vec::from_iter((0..self.rows.rows()).map(|_| random.random_range(-1.0..1.0) * size));
+        let rows = Prepared {
+            response: random.random_bool(0.4).then_some(values),
+            ..self.rows.clone()
+        };
+        self.check_rule(&rows, rule, random.random(), seed);
+    }
+
+    /// Cross-validates, and then tests on the first third of the rows.
+    fn check_rule(&self, rows: &Prepared, rule: Rule, asks_shares: bool, seed: u64) {
+        let Self { folds, mask, .. } = self;
+        let expected = reference::cross_validation(rows, folds, rule, mask);
         self.compare(
-            Evaluator::cross_validation(rows, folds, *k),
+            Evaluator::cross_validation(rows, folds, rule),
             &expected,
-            &rows.labels,
+            rows,
+            asks_shares,
             seed,
         );
 
-        let part = |span: std::ops::Range<usize>| Prepared {
-            columns: rows
-                .columns
-                .slice(s![.., span.clone()])
-                .as_standard_layout()
-                .into_owned(),
-            labels: rows.labels[span].to_vec(),
-            ..rows.clone()
-        };
-        let edge = rows.rows().div_ceil(3);
-        let (test, train) = (part(0..edge), part(edge..rows.rows()));
-        let expected = reference::train_test(&train, &test, *k, mask);
-        self.compare(Evaluator::train_test(&train, &test, *k), &expected, &test.labels, seed);
+        let [test, train] = split_off_a_third(rows);
+        let expected = reference::train_test(&train, &test, rule, mask);
+        self.compare(
+            Evaluator::train_test(&train, &test, rule),
+            &expected,
+            &test,
+            asks_shares,
+            seed,
+        );
     }
 
-    fn compare(&self, mut evaluator: Evaluator, expected: &[u32], labels: &[u32], seed: u64) {
-        let mut errors = vec![0; self.rows.classes];
-        for (label, class) in labels.iter().zip(expected) {
-            errors[*label as usize] += u32::from(label != class);
+    fn compare(
+        &self,
+        mut evaluator: Evaluator,
+        expected: &Prediction,
+        queries: &Prepared,
+        asks_shares: bool,
+        seed: u64,
+    ) {
+        let question = match expected {
+            Prediction::Values(_) => Question::Mean,
+            _ if asks_shares => Question::Shares,
+            _ => Question::Class,
+        };
+        let request = Request {
+            question,
+            ..evaluator.request(&self.mask)
+        };
+        let answers = evaluator.search(request).answer_all();
+        let in_order = evaluator.in_given_order(&answers);
+        let mut losses = vec![0.0; queries.classes];
+        match expected {
+            Prediction::Classes { labels, shares } => {
+                assert!(
+                    in_order
+                        .classes
+                        .iter()
+                        .map(|&class| class as u32)
+                        .eq(labels.iter().copied()),
+                    "seed {seed}"
+                );
+                if asks_shares {
+                    assert_close(&in_order.values, shares, 1.0);
+                }
+                for (&label, &class) in queries.labels.iter().zip(labels) {
+                    losses[label as usize] += f64::from(label != class);
+                }
+            }
+            Prediction::Values(means) => {
+                let targets = queries.response.as_ref().unwrap();
+                assert_close(&in_order.values, means, 1e3 * largest(targets));
+                for ((&stratum, target), mean) in queries.labels.iter().zip(targets).zip(&in_order.values) {
+                    losses[stratum as usize] += (target - mean).powi(2);
+                }
+            }
         }
-        assert_eq!(evaluator.errors(&self.mask), errors, "seed {seed}");
+        assert_close(&evaluator.losses(&self.mask), &losses, largest(&losses));
 
         let threads = ThreadCount::new(if seed % 4 == 3 { 3 } else { 1 });
+        let mut random = Random::seed_from_u64(seed);
+        let some = Vec::from_iter((0..queries.rows()).filter(|_| random.random_bool(0.3)));
         for &set in INSTRUCTION_SETS.iter() {
             evaluator = evaluator.with_instruction_set(set);
             let bases = self.bases(seed);
             let from_bases = bases.iter().map(|base| (Some(base), Some(Route::Delta)));
-            for (base, route) in ROUTES.map(|route| (None, route)).into_iter().chain(from_bases) {
-                let predicted = evaluator.predict_by(&self.mask, base, route, threads);
-                assert_eq!(
-                    predicted,
-                    expected,
-                    "seed {seed}, {route:?} on {}, k = {}",
+            let routes = ROUTES.map(|route| (None, route)).into_iter().chain(from_bases);
+            let request = evaluator.request(&self.mask);
+            let is_quantizable = request.table.rule.metric == Metric::Euclidean;
+            for (base, route) in routes {
+                if !is_quantizable && !matches!(route, None | Some(Route::Scan | Route::Tiled | Route::KdTree)) {
+                    continue;
+                }
+                let search = evaluator.search(Request {
+                    question,
+                    base,
+                    route,
+                    threads,
+                    ..request
+                });
+                let case = format!(
+                    "seed {seed}, {question:?} by {route:?} on {}, {:?}",
                     set.name(),
-                    self.k
+                    request.table.rule
                 );
+                assert_eq!(search.answer_all(), answers, "{case}");
+
+                let (mut screened, mut with_screened) = (search.screen(&some), answers.clone());
+                let undecided = screened.undecided_positions();
+                let left = Vec::from_iter(undecided.iter().map(|&position| some[position] as u32));
+                screened.put(&undecided, &answers.pick(&left));
+                with_screened.put(&some, &screened);
+                assert_eq!(with_screened, answers, "{case}, some of the queries");
             }
         }
     }
@@ -145,5 +222,41 @@ impl Case {
             self.mask.contains(feature) ^ random.random_bool(flips)
         });
         [Mask::full(features), near].map(|base| BaseMask::new(base, self.mask.size()))
+    }
+}
+
+/// The first third of the rows, and the rest.
+pub fn split_off_a_third(rows: &Prepared) -> [Prepared; 2] {
+    let edge = rows.rows().div_ceil(3);
+    [0..edge, edge..rows.rows()].map(|span| Prepared {
+        columns: rows
+            .columns
+            .slice(s![.., span.clone()])
+            .as_standard_layout()
+            .into_owned(),
+        labels: rows.labels[span.clone()].to_vec(),
+        response: rows.response.as_ref().map(|values| values[span].to_vec()),
+        ..rows.clone()
+    })
+}
+
+/// The classes of a prediction.
+pub fn labels(prediction: Prediction) -> Vec<u32> {
+    match prediction {
+        Prediction::Classes { labels, .. } => labels,
+        Prediction::Values(_) => panic!("the target has classes"),
+    }
+}
+
+fn largest(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |largest, value| value.abs().max(largest))
+}
+
+/// The values differ only by the rounding of numbers up to `size`.
+#[track_caller]
+fn assert_close(found: &[f64], expected: &[f64], size: f64) {
+    assert_eq!(found.len(), expected.len());
+    for (found, expected) in found.iter().zip(expected) {
+        assert!((found - expected).abs() <= 1e-14 * size, "{found} is not {expected}");
     }
 }

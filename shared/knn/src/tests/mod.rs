@@ -1,5 +1,6 @@
 //! Tests of the whole kernel against the reference.
 
 mod cases;
+mod early_stop;
 mod properties;
 mod rule;

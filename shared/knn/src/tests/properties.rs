@@ -3,7 +3,7 @@
 use rand::RngExt;
 use swarmsift_data::Mask;
 
-use super::cases::{Case, Random, for_seeds, pick};
+use super::cases::{Case, Random, for_seeds, labels, pick};
 use crate::distance::quantizer::{CHUNK_COLUMNS, MAX_CHUNK_NORM, MAX_QUANTIZED};
 use crate::reference;
 
@@ -135,7 +135,20 @@ fn k_that_is_large_or_above_the_training_size() {
         Case {
             k: pick(
                 random,
-                &[16, 17, 40, 200, rows.div_ceil(2), rows * 4 / 5, rows - 1, rows, 1000],
+                &[
+                    16,
+                    23,
+                    24,
+                    51,
+                    100,
+                    101,
+                    200,
+                    rows.div_ceil(2),
+                    rows * 4 / 5,
+                    rows - 1,
+                    rows,
+                    1000,
+                ],
             ),
             ..case
         }
@@ -263,7 +276,7 @@ fn distances_at_the_edges_of_a_tie() {
     for_seeds(100, |random| {
         let (features, rows) = shape(random, 8, 40);
         let (middle, steps) = (
-            pick(random, &[1.0f32, 1.4142, 0.3]).to_bits(),
+            pick(random, &[1.0f32, std::f32::consts::SQRT_2, 0.3]).to_bits(),
             pick(random, &[6, 12, 30]),
         );
         let mut case = Case::new(random, (features, rows), |random, _, row| {
@@ -314,7 +327,12 @@ fn quantization_reverses_two_neighbours() {
         case.rows.columns[[0, 1]] -= 2.0;
         (case.rows.labels, case.folds, case.k) = (vec![0, 0, 1, 0, 0], vec![0, 1, 1, 1, 1], 1);
         assert_eq!(
-            reference::cross_validation(&case.rows, &case.folds, 1, &case.mask)[0],
+            labels(reference::cross_validation(
+                &case.rows,
+                &case.folds,
+                1.into(),
+                &case.mask
+            ))[0],
             1
         );
         case
@@ -332,7 +350,12 @@ fn float_rounding_reverses_two_neighbours() {
         });
         (case.rows.labels, case.folds, case.k) = (vec![0, 1, 0], vec![0, 1, 1], 1);
         assert_eq!(
-            reference::cross_validation(&case.rows, &case.folds, 1, &case.mask)[0],
+            labels(reference::cross_validation(
+                &case.rows,
+                &case.folds,
+                1.into(),
+                &case.mask
+            ))[0],
             1
         );
         case

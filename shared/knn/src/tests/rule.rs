@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use ndarray::Array2;
+use ndarray::{Array2, array};
 use rand::{RngExt, SeedableRng};
 use swarmsift_data::{Mask, Prepared};
 
-use super::cases::{Case, Random, prepared};
+use super::cases::{Case, Random, labels, prepared};
 use crate::base_mask::BaseMask;
 use crate::distance::quantized_table::QuantizationCache;
 use crate::distance::quantizer::common_scale;
 use crate::table::SortedTable;
-use crate::{Evaluator, InstructionSet, reference};
+use crate::{Evaluator, InstructionSet, Metric, Prediction, Rule, reference};
 
 fn on_a_line(rows: &[(f32, u32)]) -> Prepared {
     let columns = Array2::from_shape_fn((1, rows.len()), |(_, row)| rows[row].0);
@@ -24,8 +24,11 @@ fn class_at_zero(train: &Prepared, k: usize) -> u32 {
         categorical: train.categorical.clone(),
         ..on_a_line(&[(0.0, 0)])
     };
-    let expected = reference::train_test(train, &test, k, &Mask::full(1));
-    assert_eq!(Evaluator::train_test(train, &test, k).predict(&Mask::full(1)), expected);
+    let expected = labels(reference::train_test(train, &test, k.into(), &Mask::full(1)));
+    assert_eq!(
+        labels(Evaluator::train_test(train, &test, k).predict(&Mask::full(1))),
+        expected
+    );
     expected[0]
 }
 
@@ -52,6 +55,52 @@ fn distances_that_differ_only_by_rounding_are_tied() {
 #[test]
 fn a_tied_vote_goes_to_the_first_class_and_not_the_nearest() {
     assert_eq!(class_at_zero(&on_a_line(&[(1.0, 2), (2.0, 1), (3.0, 0)]), 2), 1);
+}
+
+fn at_zero(train: &Prepared, rule: Rule) -> Prediction {
+    let test = Prepared {
+        response: train.response.as_ref().map(|_| vec![1e150]),
+        ..on_a_line(&[(0.0, 0)])
+    };
+    Evaluator::train_test(train, &test, rule).predict(&Mask::full(1))
+}
+
+#[test]
+fn balanced_votes_are_divided_by_the_size_of_their_class() {
+    let train = on_a_line(&[(1.0, 0), (2.0, 0), (3.0, 2), (8.0, 0), (8.0, 0), (8.0, 0), (8.0, 0)]);
+    let prediction = |is_balanced| {
+        at_zero(
+            &train,
+            Rule {
+                is_balanced,
+                ..3.into()
+            },
+        )
+    };
+    let expected =
+        [(0, [2.0 / 3.0, 0.0, 1.0 / 3.0]), (2, [0.25, 0.0, 0.75])].map(|(class, shares)| Prediction::Classes {
+            labels: vec![class],
+            shares: shares.to_vec(),
+        });
+    assert_eq!([false, true].map(prediction), expected);
+}
+
+#[test]
+fn tied_rows_share_what_is_left_of_a_mean() {
+    let train = Prepared {
+        response: Some(vec![10.0, 1.0, 3.0, 1000.0]),
+        ..on_a_line(&[(1.0, 0), (2.0, 0), (-2.0, 1), (3.0, 2)])
+    };
+    assert_eq!(at_zero(&train, 2.into()), Prediction::Values(vec![6.0]));
+}
+
+#[test]
+fn manhattan_distance_prefers_one_large_difference_to_two_smaller_ones() {
+    let train = prepared(array![[3.0, 2.0], [0.0, 2.0]], vec![0, 1], 2);
+    let test = prepared(Array2::zeros((2, 1)), vec![0], 2);
+    let class =
+        |metric| labels(Evaluator::train_test(&train, &test, Rule { metric, ..1.into() }).predict(&Mask::full(2)));
+    assert_eq!([Metric::Euclidean, Metric::Manhattan].map(class), [[1], [0]]);
 }
 
 #[test]
@@ -82,8 +131,11 @@ fn categories_are_all_equally_far_apart() {
 fn no_test_rows_give_no_predictions() {
     let evaluator = Evaluator::train_test(&on_a_line(&[(1.0, 0), (2.0, 1)]), &on_a_line(&[]), 1);
     assert_eq!(
-        (evaluator.predict(&Mask::full(1)), evaluator.errors(&Mask::full(1))),
-        (vec![], vec![0; 3])
+        (
+            labels(evaluator.predict(&Mask::full(1))),
+            evaluator.losses(&Mask::full(1))
+        ),
+        (vec![], vec![0.0; 3])
     );
 }
 
@@ -93,11 +145,11 @@ fn masks_scored_in_parallel_get_their_own_errors_whether_split_or_not() {
     let case = Case::new(random, (40, 1200), |random, _, _| random.random());
     let evaluator = Evaluator::cross_validation(&case.rows, &case.folds, 5);
     let masks: Vec<Mask> = (0..5).map(|_| Mask::from_fn(40, |_| random.random_bool(0.7))).collect();
-    let expected: Vec<Vec<u32>> = masks.iter().map(|mask| evaluator.errors(mask)).collect();
+    let expected: Vec<Vec<f64>> = masks.iter().map(|mask| evaluator.losses(mask)).collect();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     for count in [0, 1, 5] {
         assert_eq!(
-            pool.install(|| evaluator.errors_in_parallel(&masks[..count])),
+            pool.install(|| evaluator.losses_in_parallel(&masks[..count])),
             expected[..count]
         );
     }
@@ -114,7 +166,7 @@ fn batches_of_like_masks_share_a_base_and_each_mask_gets_its_own_errors() {
         let (first, second) = ([(); 9].map(|()| like()), [(); 2].map(|()| like()));
         let unlike = [Mask::from_selected(features, [7]), Mask::full(features)];
 
-        let table = SortedTable::new(&[&cases[0].rows], &cases[0].folds, rows, 5);
+        let table = SortedTable::new(&[&cases[0].rows], &cases[0].folds, rows, 5.into());
         let cache = QuantizationCache::default();
         let base_for = |masks: &[Mask]| BaseMask::for_batch(&table, &cache, masks);
         assert!(base_for(&[]).is_none() && base_for(&unlike).is_none());
@@ -122,8 +174,12 @@ fn batches_of_like_masks_share_a_base_and_each_mask_gets_its_own_errors() {
         for case in &cases {
             let evaluator = Evaluator::cross_validation(&case.rows, &case.folds, 5);
             for masks in [&first[..], &unlike, &second, std::slice::from_ref(&centre)] {
-                let expected: Vec<Vec<u32>> = masks.iter().map(|mask| evaluator.errors(mask)).collect();
-                assert_eq!(Vec::from_iter(evaluator.errors_of_each(masks)), expected);
+                let expected: Vec<Vec<f64>> = masks.iter().map(|mask| evaluator.losses(mask)).collect();
+                let mut batch = evaluator.batch(masks);
+                assert_eq!(
+                    Vec::from_iter(masks.iter().filter_map(|mask| batch.losses(mask, None))),
+                    expected
+                );
             }
         }
     }
@@ -139,7 +195,7 @@ fn columns_far_wider_than_others_rule_out_a_common_scale_however_many_they_are()
                 width(feature) * random.random::<f32>()
             });
             assert_eq!(
-                common_scale(&SortedTable::new(&[&case.rows], &case.folds, 30, 5)).is_some(),
+                common_scale(&SortedTable::new(&[&case.rows], &case.folds, 30, 5.into())).is_some(),
                 is_common
             );
         }

@@ -1,5 +1,5 @@
-//! Tiled brute-force search: computes the distance of each pair of rows once, keeps each query's top k, and decides the
-//! votes that the distances' error cannot change.
+//! Tiled brute-force search: keeps each query's top k as its distances are computed, and answers where the distances'
+//! error cannot change the answer.
 
 mod rerank;
 mod tiles;
@@ -9,112 +9,111 @@ use fearless_simd::prelude::*;
 
 use self::rerank::Reranker;
 use self::tiles::{Tiles, TopKLists};
-use self::vote::ApproximateVote;
+use self::vote::{ApproximateLists, ListedClasses, MAX_CLASSES};
+use crate::answers::{Answers, Question, UNDECIDED};
+use crate::block::QueryBlocks;
 use crate::distance::PairDistance;
-use crate::lanes::{Lanes, MAX_LANES};
+use crate::lanes::{Lanes, set_bits};
+use crate::scratch::Scratch;
 use crate::table::{FeatureIndex, SortedTable, StridedMatrix};
 use crate::threads::ThreadCount;
-use crate::top_k::MAX_TOP_K;
-
-/// The class of a query whose vote is not decided yet.
-pub const UNDECIDED: i32 = -1;
 
 /// A tiled search of one table with one kind of distance.
 pub struct TiledSearch<'a, L> {
     pub lanes: L,
     pub table: &'a SortedTable,
+    pub features: &'a [FeatureIndex],
     pub distance: &'a dyn PairDistance,
-    /// Less than [`MAX_TOP_K`].
+    /// The table's exact values.
+    pub cells: StridedMatrix<'a>,
+    /// Whether scanning a query costs so much that it is better to re-rank its possible neighbours.
+    pub prefers_reranking: bool,
+    pub question: Question,
+    /// At most [`MAX_LISTED_K`](crate::top_k::MAX_LISTED_K).
     pub k: usize,
     pub threads: ThreadCount,
 }
 
 impl<L: Lanes> TiledSearch<'_, L> {
-    /// The class of each query, or [`UNDECIDED`]. Keys are tagged with classes, which take few bits and need no
-    /// look-up.
-    pub fn classify(&self) -> Vec<i32> {
-        let tag_mask = tag_mask_for(self.table.classes);
-        let TopKLists { keys, length } = self.top_k_lists(&self.table.labels, tag_mask, self.k + 1);
-        let mut classes = Vec::with_capacity(keys.len() / length);
-        for keys in keys.chunks_exact(length * L::COUNT) {
-            classes.extend_from_slice(self.vote_on(keys, keys, tag_mask).result().class.as_slice());
-        }
-        classes.truncate(self.table.queries);
-        classes
-    }
-
-    /// The class of each query, or [`UNDECIDED`]. Keys are tagged with row indices, so that the uncertain neighbours of
-    /// an undecided query can be re-ranked by their exact distances.
-    pub fn classify_and_rerank(&self, cells: StridedMatrix, features: &[FeatureIndex]) -> Vec<i32> {
-        let table = self.table;
-        let rows = Vec::from_iter(0..table.labels.len() as i32);
-        let tag_mask = tag_mask_for(table.rows.max(table.classes));
-        let TopKLists { keys, length } = self.top_k_lists(
-            &rows,
-            tag_mask,
-            MAX_TOP_K.min(self.k + extra_keys(table.rows, features.len())),
-        );
-
-        let row = |key: &i32| (key & tag_mask) as usize;
-        let (mut classes, mut reranker) = (Vec::with_capacity(table.queries), Reranker::default());
-        let mut labels = [0; MAX_TOP_K * MAX_LANES];
-        for keys in keys.chunks_exact(length * L::COUNT) {
-            for (label, key) in labels.iter_mut().zip(keys) {
-                *label = table.labels.get(row(key)).copied().unwrap_or(0);
-            }
-            let result = self.vote_on(keys, &labels, tag_mask).result();
-            for (lane, query) in (0..L::COUNT).zip(classes.len()..table.queries) {
-                let (certain, uncertain) = (result.certain[lane] as usize, result.uncertain[lane] as usize);
-                if result.class[lane] == UNDECIDED && certain + uncertain < length {
-                    reranker.add(
-                        query,
-                        keys[lane..].iter().step_by(L::COUNT).take(certain + uncertain).map(row),
-                        certain,
-                    );
-                }
-                classes.push(result.class[lane]);
-            }
-        }
-        reranker.compute(self.lanes, cells, features);
-        reranker.vote(table, self.k, &mut classes);
-        classes
-    }
-
-    fn top_k_lists(&self, tags: &[i32], tag_mask: i32, at_least: usize) -> TopKLists {
-        let Self {
-            lanes, table, distance, ..
-        } = *self;
-        Tiles {
+    /// The answer for each query. Some may be left undecided.
+    ///
+    /// Keys are tagged with classes if that is enough, since those take few bits and need no look-up. Otherwise they are
+    /// tagged with row indices, so that the possible neighbours can be re-ranked by their exact distances.
+    pub fn answer(&self, queries: &QueryBlocks) -> Answers {
+        let Self { lanes, table, k, .. } = *self;
+        let has_equal_votes =
+            self.question == Question::Class && !table.rule.is_balanced && table.classes <= MAX_CLASSES;
+        let reranks = self.prefers_reranking || !has_equal_votes;
+        let (tags, tag_count, extra_keys) = if reranks {
+            (&table.indices, table.rows.max(table.classes), self.extra_keys())
+        } else {
+            (&table.labels, table.classes, 1)
+        };
+        let tag_mask = tag_count.next_power_of_two() as i32 - 1;
+        let tiles = Tiles {
             lanes,
             table,
-            distance,
+            distance: self.distance,
+            queries,
             tags,
             tag_mask,
-        }
-        .top_k_lists(at_least, self.threads)
+        };
+        let TopKLists { keys, length } = tiles.top_k_lists(k + extra_keys, self.threads);
+
+        let (row, error_bound) = (|key: &i32| (key & tag_mask) as usize, self.distance.error_bound());
+        let mut answers = Answers::undecided(table, self.question, queries.queries);
+        let (mut reranker, mut labels) = (Reranker::default(), Scratch::uncleared(length * L::COUNT));
+        lanes.vectorize(
+            #[inline(always)]
+            || {
+                let blocks = keys
+                    .chunks_exact(length * L::COUNT)
+                    .zip(answers.classes.chunks_mut(L::COUNT));
+                for (block, (keys, classes)) in blocks.enumerate() {
+                    let lists = ApproximateLists {
+                        lanes,
+                        keys,
+                        k,
+                        tag_mask,
+                        error_bound,
+                    };
+                    let (prefixes, mut winners) = (lists.prefixes(), lanes.int(UNDECIDED));
+                    if has_equal_votes {
+                        if reranks {
+                            for (label, key) in labels.iter_mut().zip(keys) {
+                                *label = table.labels[row(key).min(table.labels.len() - 1)];
+                            }
+                        }
+                        let listed = ListedClasses {
+                            tags: if reranks { &labels } else { keys },
+                            count: table.classes,
+                        };
+                        winners = lists.winners(&listed, &prefixes);
+                        classes.copy_from_slice(&winners.as_slice()[..classes.len()]);
+                    }
+                    if reranks {
+                        let is_listed = winners.simd_eq(UNDECIDED) & prefixes.possible.simd_lt(length as i32);
+                        for lane in set_bits(is_listed.to_bitmask() & ((1 << classes.len()) - 1)) {
+                            let rows = keys[lane..].iter().step_by(L::COUNT).map(row);
+                            reranker.add(
+                                (block * L::COUNT + lane, queries.block(block).row::<L>(lane)),
+                                rows.take(prefixes.possible[lane] as usize),
+                                prefixes.certain[lane] as usize,
+                            );
+                        }
+                    }
+                }
+            },
+        );
+        reranker.answer(self, &mut answers);
+        answers
     }
 
-    fn vote_on<'a>(&self, keys: &'a [i32], classes: &'a [i32], tag_mask: i32) -> ApproximateVote<'a, L> {
-        ApproximateVote {
-            lanes: self.lanes,
-            keys,
-            classes,
-            k: self.k,
-            tag_mask,
-            error_bound: self.distance.error_bound(),
-        }
+    /// How many keys beyond k to keep for re-ranking. With more columns, rows and neighbours, distances lie closer
+    /// together, so more of them are possible. With very many columns, a longer list adds almost nothing to the cost.
+    fn extra_keys(&self) -> usize {
+        let is_large = self.features.len() >= 400 && self.table.rows >= 1600;
+        let is_very_wide = self.features.len() >= 2000;
+        self.k / 8 + if is_large || is_very_wide { 7 } else { 3 }
     }
-}
-
-/// How many keys beyond k to keep for re-ranking. With more columns and rows, distances lie closer together, so more
-/// of them are uncertain. With very many columns, a longer list adds almost nothing to the cost.
-fn extra_keys(rows: usize, columns: usize) -> usize {
-    let is_large = columns >= 400 && rows >= 1600;
-    let is_very_wide = columns >= 2000;
-    if is_large || is_very_wide { 7 } else { 3 }
-}
-
-/// The low bits that can hold any number below `count`.
-fn tag_mask_for(count: usize) -> i32 {
-    count.next_power_of_two() as i32 - 1
 }

@@ -1,10 +1,13 @@
-//! Re-ranking: exact distances for the few neighbours that an undecided vote depends on.
+//! Re-ranking: exact distances for the few neighbours that an answer depends on.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::lanes::Lanes;
-use crate::table::{FeatureIndex, SortedTable, StridedMatrix};
+use super::TiledSearch;
+use crate::answers::Answers;
+use crate::lanes::{Lanes, MAX_LANES};
+use crate::rule::Metric;
+use crate::table::{FeatureIndex, StridedMatrix};
+use crate::tally::{Standing, Tally};
 use crate::ties::tied_range;
 
 /// The columns added to all pairs before the next ones, which keeps them in cache and several sums in flight.
@@ -13,12 +16,18 @@ const COLUMN_UNROLL: usize = 8;
 /// Undecided queries, each with every row that can get a vote.
 #[derive(Default)]
 pub struct Reranker {
-    /// Rows that are certainly among a query's k nearest.
+    /// Rows that certainly have a whole vote.
     certain: Vec<usize>,
-    /// Rows that may be.
-    uncertain: Vec<Pair>,
-    /// Each query's ranges in `certain` and in `uncertain`.
-    queries: Vec<(Range<usize>, Range<usize>)>,
+    /// Rows that may have a vote or a share of one.
+    doubtful: Vec<Pair>,
+    queries: Vec<Query>,
+}
+
+/// A query's position among the answers, and its ranges in the two lists of rows.
+struct Query {
+    position: usize,
+    certain: Range<usize>,
+    doubtful: Range<usize>,
 }
 
 /// A query, a possible neighbour and their exact distance.
@@ -29,80 +38,110 @@ struct Pair {
 }
 
 impl Reranker {
-    /// Adds a query with its nearest `rows`, of which the first `certain` have a full vote.
-    pub fn add(&mut self, query: usize, mut rows: impl Iterator<Item = usize>, certain: usize) {
-        let starts = (self.certain.len(), self.uncertain.len());
-        self.certain.extend(rows.by_ref().take(certain));
-        self.uncertain.extend(rows.map(|row| Pair {
+    /// Adds a query with its nearest `rows`, of which the first `certain` have a whole vote.
+    #[inline]
+    pub fn add(
+        &mut self,
+        (position, query): (usize, usize),
+        rows: impl Iterator<Item = usize> + Clone,
+        certain: usize,
+    ) {
+        let starts = (self.certain.len(), self.doubtful.len());
+        self.certain.extend(rows.clone().take(certain));
+        self.doubtful.extend(rows.skip(certain).map(|row| Pair {
             query,
             row,
             distance: 0.0,
         }));
-        self.queries
-            .push((starts.0..self.certain.len(), starts.1..self.uncertain.len()));
+        self.queries.push(Query {
+            position,
+            certain: starts.0..self.certain.len(),
+            doubtful: starts.1..self.doubtful.len(),
+        });
     }
 
-    /// Computes the exact distances of the uncertain rows. No column may be capped.
-    pub fn compute<L: Lanes>(&mut self, lanes: L, cells: StridedMatrix, features: &[FeatureIndex]) {
-        if self.uncertain.is_empty() {
+    /// Writes each query's answer at its position.
+    pub fn answer<L: Lanes>(mut self, search: &TiledSearch<L>, answers: &mut Answers) {
+        if self.queries.is_empty() {
             return;
         }
-        lanes.vectorize(
+        if !self.doubtful.is_empty() {
+            self.compute(search);
+        }
+        let mut tally = Tally::new(search.lanes, search.table, search.question);
+        let (k, mut positions) = (search.lanes.int(search.k as i32), [0; MAX_LANES]);
+        for queries in self.queries.chunks(L::COUNT) {
+            for (lane, query) in queries.iter().enumerate() {
+                positions[lane] = query.position;
+                for &row in &self.certain[query.certain.clone()] {
+                    tally.add_row(lane, row, Standing::Nearer, 1);
+                }
+                let doubtful = &mut self.doubtful[query.doubtful.clone()];
+                if doubtful.is_empty() {
+                    continue;
+                }
+                doubtful.sort_unstable_by_key(|pair| pair.distance.to_bits());
+                let [low, high] = tied_range(doubtful[search.k - query.certain.len() - 1].distance);
+                for pair in doubtful.iter().take_while(|pair| pair.distance <= high) {
+                    let standing = if pair.distance < low {
+                        Standing::Nearer
+                    } else {
+                        Standing::Tied
+                    };
+                    tally.add_row(lane, pair.row, standing, 1);
+                }
+            }
+            tally.close(&k, &positions[..queries.len()], answers);
+        }
+    }
+
+    /// Computes the exact distances of the doubtful rows.
+    fn compute<L: Lanes>(&mut self, search: &TiledSearch<L>) {
+        let TiledSearch {
+            table, cells, features, ..
+        } = *search;
+        let metric = table.rule.metric;
+        search.lanes.vectorize(
             #[inline(always)]
             || {
-                let (groups, rest) = features.as_chunks::<COLUMN_UNROLL>();
+                // The usual case has a loop of its own, without branches.
+                let is_plain = metric == Metric::Euclidean && !table.has_capped_column;
+                let (groups, rest) = if is_plain {
+                    features.as_chunks::<COLUMN_UNROLL>()
+                } else {
+                    (&[][..], features)
+                };
                 for group in groups {
-                    self.add_columns(cells, group);
+                    self.add_columns(cells, group, Metric::Euclidean, false);
                 }
                 for &feature in rest {
-                    self.add_columns(cells, &[feature]);
+                    self.add_columns(cells, &[feature], metric, table.column(feature).stats.capped);
                 }
             },
         );
     }
 
     #[inline(always)]
-    fn add_columns<const COUNT: usize>(&mut self, cells: StridedMatrix, features: &[FeatureIndex; COUNT]) {
+    fn add_columns<const COUNT: usize>(
+        &mut self,
+        cells: StridedMatrix,
+        features: &[FeatureIndex; COUNT],
+        metric: Metric,
+        capped: bool,
+    ) {
         // All columns are cut to the length of the last, so that one bounds check serves for each.
         let length = cells.values.len() - features[COUNT - 1] as usize * cells.feature_stride;
         let mut columns = [cells.values; COUNT];
         for (values, &feature) in columns.iter_mut().zip(features) {
             *values = &values[feature as usize * cells.feature_stride..][..length];
         }
-        for pair in &mut self.uncertain {
+        for pair in &mut self.doubtful {
             let (query, row) = (pair.query * cells.row_stride, pair.row * cells.row_stride);
             let mut sum = pair.distance;
             for values in columns {
-                let delta = values[query] - values[row];
-                sum = delta.mul_add(delta, sum);
+                sum = metric.add(sum, values[query] - values[row], capped);
             }
             pair.distance = sum;
-        }
-    }
-
-    /// Writes each query's class into `classes`. Call [`Self::compute`] first.
-    pub fn vote(mut self, table: &SortedTable, k: usize, classes: &mut [i32]) {
-        let mut votes = vec![0; table.classes];
-        for (certain, uncertain) in self.queries {
-            let (certain, uncertain) = (&self.certain[certain], &mut self.uncertain[uncertain]);
-            uncertain.sort_unstable_by_key(|pair| pair.distance.to_bits());
-            let [low, high] = tied_range(uncertain[k - certain.len() - 1].distance);
-            let (nearer, rest) = uncertain.split_at(uncertain.partition_point(|pair| pair.distance < low));
-            let tied = &rest[..rest.partition_point(|pair| pair.distance <= high)];
-
-            votes.fill(0);
-            let mut add_votes = |row: usize, parts: usize| votes[table.labels[row] as usize] += parts;
-            for &row in certain {
-                add_votes(row, tied.len());
-            }
-            for pair in nearer {
-                add_votes(pair.row, tied.len());
-            }
-            for pair in tied {
-                add_votes(pair.row, k - certain.len() - nearer.len());
-            }
-            let winner = (0..table.classes).min_by_key(|&class| Reverse(votes[class]));
-            classes[uncertain[0].query] = winner.expect("there is a class") as i32;
         }
     }
 }

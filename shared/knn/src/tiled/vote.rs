@@ -1,58 +1,109 @@
-//! The majority vote from approximate distances: a class is accepted only if no error within the bound could change it.
+//! What a top-k list of approximate distances proves: which rows can be neighbours, and often which class wins.
 //!
-//! A row that is certainly nearer than key k + 1 is *certain*, and has a full vote. The remaining votes go, at most one
-//! each, to the *uncertain* rows: the others that are not certainly further than key k. If the last key is uncertain,
-//! so are the rows that are not on the list.
+//! A key is only near its row's distance, but each key has a *cutoff*: a row whose key is above it is certainly further,
+//! and too far to be tied. A row whose cutoff is below key k + 1 is *certain*, and has a whole vote. The remaining votes
+//! go, at most one each, to the other *possible* rows: those within the cutoff of key k. If the last key is possible, so
+//! are the rows that are not on the list. A class is accepted only if the least that it can get beats the most that any
+//! other class can.
 
 use fearless_simd::prelude::*;
 
-use super::UNDECIDED;
+use crate::answers::UNDECIDED;
 use crate::distance::quantizer::ErrorBound;
 use crate::lanes::{Lanes, one_if};
 use crate::ties::MAX_TIED_ULPS;
-use crate::top_k::{MAX_TOP_K, NO_NEIGHBOUR};
+use crate::top_k::{MAX_LISTED_K, NO_NEIGHBOUR};
 
-/// The vote of one block of queries, from their top-k lists: a vector for each rank, and more ranks than `k`.
-pub struct ApproximateVote<'a, L> {
+/// The bits of a [`ranking`] below its votes.
+const CLASS_BITS: u32 = NO_NEIGHBOUR.ilog2() - MAX_LISTED_K.ilog2();
+/// The most classes that a vote can have here.
+pub const MAX_CLASSES: usize = 1 << CLASS_BITS;
+
+/// The top-k lists of one block of queries: a vector for each rank, and more ranks than `k`.
+pub struct ApproximateLists<'a, L> {
     pub lanes: L,
     pub keys: &'a [i32],
-    /// Laid out as the keys are, with the class in the `tag_mask`.
-    pub classes: &'a [i32],
     pub k: usize,
     pub tag_mask: i32,
     pub error_bound: Option<ErrorBound>,
 }
 
-/// The result of a vote, for each lane.
-pub struct VoteResult<L: Lanes> {
-    /// The class that exact distances must give, or [`UNDECIDED`].
-    pub class: L::Ints,
-    /// The number of certain keys, which come first.
+/// For each lane, how many of the first keys are certain, and how many are certain or possible.
+pub struct Prefixes<L: Lanes> {
     pub certain: L::Ints,
-    /// The number of uncertain keys, which follow them.
-    pub uncertain: L::Ints,
+    pub possible: L::Ints,
+    /// The least of `certain` and the greatest of `possible`.
+    doubtful_ranks: std::ops::Range<usize>,
 }
 
-impl<L: Lanes> ApproximateVote<'_, L> {
-    pub fn result(&self) -> VoteResult<L> {
-        self.lanes.vectorize(
-            #[inline(always)]
-            || self.decide(),
-        )
+/// The classes of the listed rows.
+pub struct ListedClasses<'a> {
+    /// Laid out as the keys are, with the class under the tag mask.
+    pub tags: &'a [i32],
+    /// The number of classes in the table.
+    pub count: usize,
+}
+
+impl<L: Lanes> ApproximateLists<'_, L> {
+    #[inline(always)]
+    pub fn prefixes(&self) -> Prefixes<L> {
+        let (k, is_query) = (self.k, self.key(0).simd_ne(NO_NEIGHBOUR));
+        let (mut certain, mut possible) = (self.lanes.int(k as i32), self.lanes.int(k as i32));
+        let (reach, mut ranks) = (self.cutoff(k - 1), k..k);
+        while ranks.end < self.length() {
+            let is_possible = self.key(ranks.end).simd_le(reach) & is_query;
+            if !is_possible.any_true() {
+                break;
+            }
+            (possible, ranks.end) = (possible + one_if::<L>(is_possible), ranks.end + 1);
+        }
+        while ranks.start > 0 && ranks.end > k {
+            let is_doubtful = self.key(k).simd_le(self.cutoff(ranks.start - 1)) & is_query;
+            if !is_doubtful.any_true() {
+                break;
+            }
+            (certain, ranks.start) = (certain - one_if::<L>(is_doubtful), ranks.start - 1);
+        }
+        Prefixes {
+            certain,
+            possible,
+            doubtful_ranks: ranks,
+        }
+    }
+
+    /// The class that exact distances must give when all votes are equal, or [`UNDECIDED`].
+    #[inline(always)]
+    pub fn winners(&self, classes: &ListedClasses, prefixes: &Prefixes<L>) -> L::Ints {
+        let (lanes, ranks) = (self.lanes, prefixes.doubtful_ranks.clone());
+        let mut best = lanes.int(0);
+        for index in 0..classes.count.min(self.k) {
+            let class = self.candidate(classes, self.k, index);
+            best = best.max(ranking::<L>(class, self.count(classes, class, self.k)));
+        }
+        let leader = !best & (MAX_CLASSES as i32 - 1);
+        if ranks.is_empty() {
+            return leader;
+        }
+
+        let remaining = lanes.int(self.k as i32) - prefixes.certain;
+        let unlisted = prefixes.possible.simd_eq(self.length() as i32).to_vector() & remaining;
+        let [certain, doubtful] = self.certain_and_doubtful(classes, leader, prefixes);
+        let doubtful_of_others = prefixes.possible - prefixes.certain - doubtful + unlisted;
+        let min_votes = certain + (remaining - doubtful_of_others).max(0);
+        let mut is_decided = min_votes.simd_gt(unlisted);
+        for index in 0..classes.count.min(ranks.end) {
+            let rival = self.candidate(classes, ranks.end, index);
+            let [certain, doubtful] = self.certain_and_doubtful(classes, rival, prefixes);
+            let max_votes = certain + remaining.min(doubtful + unlisted);
+            is_decided &=
+                rival.simd_eq(leader) | ranking::<L>(leader, min_votes).simd_gt(ranking::<L>(rival, max_votes));
+        }
+        is_decided.select(leader, lanes.int(UNDECIDED))
     }
 
     #[inline(always)]
-    fn decide(&self) -> VoteResult<L> {
-        let (plurality, kth_cutoff) = (self.plurality(), self.cutoff(self.k - 1));
-        let padding = self.key(0).simd_eq(NO_NEIGHBOUR);
-        if (self.key(self.k).simd_gt(kth_cutoff) | padding).all_true() {
-            return VoteResult {
-                class: plurality,
-                certain: self.lanes.int(self.k as i32),
-                uncertain: self.lanes.int(0),
-            };
-        }
-        self.bound_votes(plurality, kth_cutoff)
+    fn length(&self) -> usize {
+        self.keys.len() / L::COUNT
     }
 
     #[inline(always)]
@@ -60,12 +111,6 @@ impl<L: Lanes> ApproximateVote<'_, L> {
         self.lanes.ints(&self.keys[rank * L::COUNT..])
     }
 
-    #[inline(always)]
-    fn class(&self, rank: usize) -> L::Ints {
-        self.lanes.ints(&self.classes[rank * L::COUNT..]) & self.tag_mask
-    }
-
-    /// The key above which a row is certainly further than the row at `rank`, and cannot share a tie with it.
     #[inline(always)]
     fn cutoff(&self, rank: usize) -> L::Ints {
         let highest = self.key(rank) | self.tag_mask;
@@ -75,70 +120,47 @@ impl<L: Lanes> ApproximateVote<'_, L> {
         }
     }
 
-    /// The most frequent class among the first k keys. A tie goes to the lowest class.
     #[inline(always)]
-    fn plurality(&self) -> L::Ints {
-        let (mut plurality, mut max_votes) = (self.lanes.int(0), self.lanes.int(0));
-        for rank in 0..self.k {
-            // Counting onwards is enough: a class gets its full count at its first key.
-            let (class, mut votes) = (self.class(rank), self.lanes.int(1));
-            for later in rank + 1..self.k {
-                votes += one_if::<L>(self.class(later).simd_eq(class));
-            }
-            plurality = beats::<L>((class, votes), (plurality, max_votes)).select(class, plurality);
-            max_votes = max_votes.max(votes);
-        }
-        plurality
+    fn class(&self, classes: &ListedClasses, rank: usize) -> L::Ints {
+        self.lanes.ints(&classes.tags[rank * L::COUNT..]) & self.tag_mask
     }
 
-    /// Accepts the plurality class if the fewest votes that it can get beat the most that any other class can.
+    /// Goes through the classes of the first `ranks` keys: by class or by rank, whichever are fewer.
     #[inline(always)]
-    fn bound_votes(&self, plurality: L::Ints, kth_cutoff: L::Ints) -> VoteResult<L> {
-        let zero = self.lanes.int(0);
-        let (mut certain, mut uncertain) = ([zero; MAX_TOP_K], [zero; MAX_TOP_K]);
-        let (mut total_certain, mut total_uncertain, mut relevant_ranks) = (zero, zero, 0);
-        for rank in 0..self.keys.len() / L::COUNT {
-            if rank < self.k {
-                certain[rank] = one_if::<L>(self.key(self.k).simd_gt(self.cutoff(rank)));
-            }
-            let within = self.key(rank).simd_le(kth_cutoff);
-            uncertain[rank] = one_if::<L>(within) - certain[rank];
-            (total_certain, total_uncertain) = (total_certain + certain[rank], total_uncertain + uncertain[rank]);
-            relevant_ranks += usize::from(within.any_true());
-        }
-        let remaining = self.lanes.int(self.k as i32) - total_certain;
-        let unlisted = uncertain[self.keys.len() / L::COUNT - 1] * remaining;
-        let (certain, uncertain) = (&certain[..relevant_ranks], &uncertain[..relevant_ranks]);
-
-        let uncertain_of_others = total_uncertain - self.sum_of_class(plurality, uncertain) + unlisted;
-        let min_votes = self.sum_of_class(plurality, certain) + (remaining - uncertain_of_others).max(0);
-        let mut is_decided = min_votes.simd_gt(unlisted);
-        for rank in 0..relevant_ranks {
-            let rival = self.class(rank);
-            let max_votes =
-                self.sum_of_class(rival, certain) + remaining.min(self.sum_of_class(rival, uncertain) + unlisted);
-            is_decided &= rival.simd_eq(plurality) | beats::<L>((plurality, min_votes), (rival, max_votes));
-        }
-        VoteResult {
-            class: is_decided.select(plurality, self.lanes.int(UNDECIDED)),
-            certain: total_certain,
-            uncertain: total_uncertain,
+    fn candidate(&self, classes: &ListedClasses, ranks: usize, index: usize) -> L::Ints {
+        if classes.count <= ranks {
+            self.lanes.int(index as i32)
+        } else {
+            self.class(classes, index)
         }
     }
 
-    /// The sum of `by_rank` over the ranks that have this class.
+    /// How many of the first `ranks` keys have this class.
     #[inline(always)]
-    fn sum_of_class(&self, class: L::Ints, by_rank: &[L::Ints]) -> L::Ints {
-        let mut sum = self.lanes.int(0);
-        for (classes, &count) in self.classes.chunks_exact(L::COUNT).zip(by_rank) {
-            sum += (self.lanes.ints(classes) & self.tag_mask).simd_eq(class).to_vector() & count;
+    fn count(&self, classes: &ListedClasses, class: L::Ints, ranks: usize) -> L::Ints {
+        let mut count = self.lanes.int(0);
+        for tags in classes.tags[..ranks * L::COUNT].chunks_exact(L::COUNT) {
+            count -= (self.lanes.ints(tags) & self.tag_mask).simd_eq(class).to_vector();
         }
-        sum
+        count
+    }
+
+    /// How many rows of this class are certain, and how many others are possible.
+    #[inline(always)]
+    fn certain_and_doubtful(&self, classes: &ListedClasses, class: L::Ints, prefixes: &Prefixes<L>) -> [L::Ints; 2] {
+        let mut certain = self.count(classes, class, prefixes.doubtful_ranks.start);
+        let mut possible = certain;
+        for rank in prefixes.doubtful_ranks.clone() {
+            let has_class = self.class(classes, rank).simd_eq(class);
+            certain += one_if::<L>(has_class & prefixes.certain.simd_gt(rank as i32));
+            possible += one_if::<L>(has_class & prefixes.possible.simd_gt(rank as i32));
+        }
+        [certain, possible - certain]
     }
 }
 
-/// Whether a class wins against a rival: with more votes, or with as many and a lower index.
+/// A number that is higher for more votes, and among equal votes for a lower class.
 #[inline(always)]
-fn beats<L: Lanes>((class, votes): (L::Ints, L::Ints), (rival, rival_votes): (L::Ints, L::Ints)) -> L::Mask32 {
-    votes.simd_gt(rival_votes) | (votes.simd_eq(rival_votes) & class.simd_lt(rival))
+fn ranking<L: Lanes>(class: L::Ints, votes: L::Ints) -> L::Ints {
+    (votes << CLASS_BITS) | (!class & (MAX_CLASSES as i32 - 1))
 }
