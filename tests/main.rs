@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod accounts;
 mod algorithms;
 mod cluster;
 mod dashboard;

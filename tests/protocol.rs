@@ -1,5 +1,7 @@
 //! The coordinator against peers that are not our worker or client: other builds, faulty ones, and oversized requests.
 
+mod roles;
+
 use swarmsift_proto::frames::{MessageReader, split};
 use swarmsift_proto::{Client, Contact, MAX_DATASET_BYTES, MAX_MESSAGE_BYTES, MAX_STUDY_BYTES, pb};
 use swarmsift_run::build_id;
@@ -19,8 +21,12 @@ fn sandbox() -> Sandbox {
 }
 
 fn contact(sandbox: &Sandbox) -> Contact {
+    contact_of(sandbox, "state/access.json")
+}
+
+fn contact_of(sandbox: &Sandbox, file: &str) -> Contact {
     Contact {
-        access_file: sandbox.path("state/access.json"),
+        access_file: sandbox.path(file),
         address: None,
     }
 }
@@ -36,6 +42,10 @@ struct MockWorker {
 
 impl MockWorker {
     async fn join(sandbox: &Sandbox, build: String) -> Result<Self, Status> {
+        Self::join_as(sandbox, "state/worker.json", build).await
+    }
+
+    async fn join_as(sandbox: &Sandbox, file: &str, build: String) -> Result<Self, Status> {
         let (outgoing, frames) = unbounded_channel();
         for frame in split(&pb::Hello {
             build,
@@ -44,8 +54,10 @@ impl MockWorker {
         }) {
             outgoing.send(frame).unwrap();
         }
-        let incoming = client(sandbox)
+        let incoming = contact_of(sandbox, file)
+            .client()
             .await
+            .unwrap()
             .work(UnboundedReceiverStream::new(frames))
             .await?
             .into_inner();

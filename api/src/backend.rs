@@ -21,7 +21,7 @@ pub enum Backend {
     Cluster {
         /// How to reach the coordinator.
         contact: Contact,
-        /// Whose study it is there; usually [`default_owner`].
+        /// Whose study it is there; usually [`default_owner`]. With a user's access file it is always that user.
         owner: String,
     },
 }

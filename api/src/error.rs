@@ -251,6 +251,7 @@ impl From<ServerError> for Error {
     fn from(error: ServerError) -> Self {
         match error {
             ServerError::Store(error) => Self::Store(error),
+            ServerError::Account(error) => Self::invalid(error.to_string()),
             other => Self::Server(other),
         }
     }
@@ -260,14 +261,18 @@ impl From<tonic::Status> for Error {
     fn from(status: tonic::Status) -> Self {
         if swarmsift_proto::is_transient(&status) {
             Self::Disconnected(format!("the connection to the coordinator broke: {}", status.message()))
-        } else if status.code() == Code::PermissionDenied {
+        } else if status.metadata().contains_key(swarmsift_proto::NEEDS_FORCE) {
             Self::NotOwner(status.message().to_owned())
         } else {
             Self::Refused {
                 reason: status.message().to_owned(),
                 is_bad_input: matches!(
                     status.code(),
-                    Code::InvalidArgument | Code::NotFound | Code::OutOfRange | Code::Unauthenticated
+                    Code::InvalidArgument
+                        | Code::NotFound
+                        | Code::OutOfRange
+                        | Code::Unauthenticated
+                        | Code::PermissionDenied
                 ),
             }
         }

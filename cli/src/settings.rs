@@ -14,7 +14,7 @@ use swarmsift::{Contact, default_owner};
 use crate::error::{OrFail, Result, bad_input};
 
 /// One file may serve every command, so a key is refused only if no command knows it.
-const KEYS: [&str; 18] = [
+const KEYS: [&str; 19] = [
     "access",
     "access_copy",
     "advertise",
@@ -33,6 +33,7 @@ const KEYS: [&str; 18] = [
     "owner",
     "state",
     "threads",
+    "worker_access_copy",
 ];
 
 pub struct NodeSettings(Config);
@@ -140,7 +141,7 @@ impl Connection {
 
 #[derive(Clone, clap::Args, Serialize, Deserialize)]
 pub struct Owner {
-    /// Who you act as; studies belong to an owner, and owners share the workers equally [default: your user name]
+    /// Who you act as with the admin's access file; a user's file fixes it [default: your user name]
     #[arg(long, value_name = "NAME")]
     owner: Option<String>,
 }

@@ -11,6 +11,9 @@ pub const SERVER_NAME: &str = "swarmsift";
 /// The contents of an access file. It has no `Debug`, so that the token cannot be logged by accident.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Access {
+    /// The role and name of its account, such as `user ada`, for people to read. The admin's file has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
     pub address: String,
     /// The coordinator's certificate, as PEM. Clients trust this one and no other.
     pub certificate: String,

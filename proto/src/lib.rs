@@ -23,6 +23,9 @@ pub const MAX_STUDY_BYTES: u64 = 128 << 20;
 /// The largest dataset, at 8 bytes a value.
 pub const MAX_DATASET_BYTES: u64 = 16 << 30;
 
+/// The metadata key of a refusal that forcing the call would overcome.
+pub const NEEDS_FORCE: &str = "swarmsift-needs-force";
+
 /// The most threads that one process computes on.
 pub const MAX_THREADS: usize = 4096;
 

@@ -26,6 +26,13 @@ impl<'a> Cluster<'a> {
         self.sandbox.spawn(&Self::line(line))
     }
 
+    /// Writes the access file of an account as `NAME.json`, and gives the option that uses it.
+    pub fn grant(&self, role: &str, name: &str) -> String {
+        let file = self.sandbox.ok(&format!("access --state state --{role} {name}")).stdout;
+        self.sandbox.write(&format!("{name}.json"), file);
+        format!("--access {name}.json")
+    }
+
     /// A worker with one thread, which has joined.
     pub fn worker(&self) -> Process {
         let worker = self.spawn("worker --threads 1");

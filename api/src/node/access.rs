@@ -1,8 +1,10 @@
-//! Making a coordinator's access file.
+//! Making a coordinator's access files.
 
 use std::path::PathBuf;
 
-use swarmsift_coordinator::server::{self, ACCESS_FILE, CREDENTIALS_FILE, Credentials};
+use swarmsift_coordinator::server::{
+    self, ACCESS_FILE, ADMIN, Accounts, AuditAction, AuditEntry, AuditLog, CREDENTIALS_FILE, Credentials, Role,
+};
 use swarmsift_proto::Access;
 use swarmsift_text::option;
 
@@ -23,8 +25,29 @@ pub struct AccessRequest {
 }
 
 impl AccessRequest {
-    /// The text of the access file. It holds the token, so keep it as you would a password.
+    /// The text of the admin's access file. It holds the token, so keep it as you would a password.
     pub fn issue(self) -> Result<String> {
+        Ok(self.admin_access()?.to_json())
+    }
+
+    /// The text of an account's access file, which a running coordinator accepts at once. It is the same each time,
+    /// until the account is revoked. The account is made if it is new.
+    pub fn issue_for(self, name: &str, role: Role) -> Result<String> {
+        if role == Role::Admin {
+            return Err(Error::invalid("there is one admin, who has no account"));
+        }
+        let state = self.state.clone();
+        let admin = self.admin_access()?;
+        let (is_new, access) = Accounts::edit(&state, |accounts| {
+            Ok((accounts.grant(name, role)?, accounts.access(name, &admin)))
+        })?;
+        if is_new {
+            AuditLog::new(&state).record(&AuditEntry::now(ADMIN, AuditAction::Grant, name, role));
+        }
+        Ok(access.expect("the account was just granted").to_json())
+    }
+
+    fn admin_access(self) -> Result<Access> {
         let access_file = self.state.join(ACCESS_FILE);
         let credentials_file = self.credentials.unwrap_or_else(|| self.state.join(CREDENTIALS_FILE));
         let last = Access::read(&access_file).ok();
@@ -38,8 +61,7 @@ impl AccessRequest {
                 return Ok(Access {
                     address,
                     ..last.clone()
-                }
-                .to_json());
+                });
             }
             if !Credentials::read(&credentials_file).is_ok_and(|own| own.access(&address).token == last.token) {
                 return Err(Error::invalid(format!(
@@ -52,7 +74,7 @@ impl AccessRequest {
             }
         }
         if !self.replace && credentials_file.exists() {
-            return Ok(Credentials::read(&credentials_file)?.access(&address).to_json());
+            return Ok(Credentials::read(&credentials_file)?.access(&address));
         }
         // A running coordinator would go on accepting the old token.
         let _lock = server::lock_state(&self.state).map_err(|error| match error.into() {
@@ -65,6 +87,6 @@ impl AccessRequest {
         if let Some(last) = last_address {
             credentials.write_access(last, &access_file)?;
         }
-        Ok(credentials.access(&address).to_json())
+        Ok(credentials.access(&address))
     }
 }

@@ -30,8 +30,10 @@ pub struct Coordinator {
     pub dispatch: Option<Dispatch>,
     /// How long a silent worker keeps its jobs; 15 seconds by default.
     pub lease: Option<Duration>,
-    /// A second place for the access file, for those who must not see the state folder.
+    /// A second place for the admin's access file, for those who must not see the state folder.
     pub access_copy: Option<PathBuf>,
+    /// A second place for `worker.json`, the access file that can only compute.
+    pub worker_access_copy: Option<PathBuf>,
     /// Credentials that were made ahead. By default they are made in the state folder.
     pub credentials: Option<PathBuf>,
     /// The threads that step optimizers.
@@ -48,12 +50,13 @@ impl Coordinator {
             dispatch: None,
             lease: None,
             access_copy: None,
+            worker_access_copy: None,
             credentials: None,
             threads: None,
         }
     }
 
-    /// Resumes the stored studies, writes `access.json` in the state folder, and serves until `observer` cancels.
+    /// Resumes the stored studies, writes `access.json` and `worker.json` in the state folder, and serves until `observer` cancels.
     pub fn serve(self, observer: &mut dyn Observer) -> Result<()> {
         let lease = self.lease.unwrap_or(DEFAULT_LEASE);
         if lease < 2 * HEARTBEAT_INTERVAL {
@@ -89,6 +92,7 @@ impl Coordinator {
                 credentials,
                 advertise,
                 access_copy: self.access_copy,
+                worker_access_copy: self.worker_access_copy,
                 policy,
             };
             Ok(server::serve(settings, store, listener, pool, observer.cancelled()).await?)

@@ -42,14 +42,17 @@
 //! ```
 
 mod access;
+mod accounts;
 mod address;
 mod coordinator;
 mod worker;
 
 pub use access::AccessRequest;
+pub use accounts::{AccountSummary, Administration};
 pub use address::{listen, with_port};
 pub use coordinator::Coordinator;
 pub use swarmsift_coordinator::scheduler::Dispatch;
+pub use swarmsift_coordinator::server::{AuditAction, AuditEntry, Connection, DEFAULT_WORKER, Gate, Role};
 pub use worker::Worker;
 
 /// The port that a coordinator listens on unless it is told otherwise.

@@ -15,7 +15,7 @@ pub struct Args {
     #[arg(value_name = "NAME|ID")]
     study: String,
 
-    /// Act on a study that someone else submitted
+    /// Act on a study that someone else submitted; only with the admin's access file
     #[arg(long)]
     force: bool,
 

@@ -11,7 +11,7 @@ use crate::terminal::signals::StopSignal;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Once it is ready it writes DIR/access.json, which workers and clients need.\n\n\
+    after_help = "Once it is ready it writes DIR/access.json for its admin, and DIR/worker.json for workers.\n\n\
                         Examples:\n  swarmsift coordinator --state state\n  \
                         swarmsift coordinator --state state --listen 0.0.0.0:7340 --advertise head.lab.example"
 )]
@@ -45,9 +45,13 @@ struct Options {
     #[arg(long, value_name = "TIME")]
     lease: Option<Span>,
 
-    /// Also write the access file here, for those who must not see the state folder
+    /// Also write the admin's access file here, for those who must not see the state folder
     #[arg(long, value_name = "FILE")]
     access_copy: Option<PathBuf>,
+
+    /// Also write worker.json, the access file that can only compute, here
+    #[arg(long, value_name = "FILE")]
+    worker_access_copy: Option<PathBuf>,
 
     /// Use these credentials, made ahead by `swarmsift access` [default: DIR/credentials.json]
     #[arg(long, value_name = "FILE")]
@@ -63,6 +67,7 @@ pub fn run(args: Args, context: &Context) -> Result {
         dispatch,
         lease,
         access_copy,
+        worker_access_copy,
         credentials,
     } = context.node.resolve(args.options)?;
     let coordinator = Coordinator {
@@ -73,6 +78,7 @@ pub fn run(args: Args, context: &Context) -> Result {
         advertise,
         dispatch,
         access_copy,
+        worker_access_copy,
         credentials,
     };
     Ok(coordinator.serve(&mut stop)?)

@@ -58,7 +58,7 @@ pub enum Command {
     /// Remove a study, its results and its data from the coordinator
     #[command(after_help = "Example:\n  swarmsift delete gene-panels --access access.json")]
     Delete(cancel::Args),
-    /// Print a coordinator's access file, making or replacing its credentials
+    /// Make, limit and revoke a coordinator's access files, and show who did what
     Access(access::Args),
     /// Check that a coordinator is serving
     Health(health::Args),

@@ -1,13 +1,14 @@
 use std::io::{IsTerminal, stdout};
 use std::time::Duration;
 
-use swarmsift::status::{ClusterStatus, StudyStatus, WorkerStatus};
-use swarmsift::text::grouped;
+use bytesize::ByteSize;
+use swarmsift::status::{ClusterStatus, StudyStatus, UserStatus, WorkerStatus};
+use swarmsift::text::{count, grouped};
 
 use crate::Context;
 use crate::error::{Result, bad_input};
 use crate::settings::Connection;
-use crate::terminal::output::{duration, print_while_read, printable, table, worker_summary};
+use crate::terminal::output::{duration, print_while_read, printable, table, worker_host, worker_summary};
 use crate::terminal::progress::missing_code_notice;
 use swarmsift::{Client, ErrorKind};
 
@@ -52,13 +53,14 @@ fn describe(
         studies,
         workers,
         problem,
-        ..
+        user,
     }: &ClusterStatus,
 ) -> String {
     let mut parts: Vec<String> = problem
         .iter()
         .map(|problem| format!("All work is on hold: {}", printable(problem)))
         .collect();
+    parts.extend(user.as_ref().map(describe_user));
     parts.push(match studies.is_empty() {
         true => "No study has been submitted.".to_owned(),
         false => table(
@@ -93,6 +95,18 @@ fn describe(
     parts.join("\n\n")
 }
 
+fn describe_user(UserStatus { name, limits }: &UserStatus) -> String {
+    let cores = limits.max_cores.map(|cores| count(cores, "shared core"));
+    let storage = limits
+        .max_storage
+        .map(|bytes| format!("{} of storage", ByteSize(bytes).display().si()));
+    let limits = match Vec::from_iter(cores.into_iter().chain(storage)).join(" and ") {
+        limits if limits.is_empty() => limits,
+        limits => format!(", who may use {limits}"),
+    };
+    format!("The studies of {}{limits}.", printable(name))
+}
+
 fn study_row(study: &StudyStatus) -> Vec<String> {
     vec![
         study.id.to_string(),
@@ -108,7 +122,7 @@ fn study_row(study: &StudyStatus) -> Vec<String> {
 fn worker_row(worker: &WorkerStatus) -> Vec<String> {
     vec![
         worker.id.to_string(),
-        worker.info.host.clone(),
+        worker_host(worker),
         worker.info.instruction_set.clone(),
         worker.info.pid.to_string(),
         worker.info.threads.to_string(),

@@ -11,7 +11,7 @@ use crate::terminal::signals::StopSignal;
 #[derive(clap::Args)]
 #[command(
     after_help = "It waits for the access file and for the coordinator, and comes back after any break.\n\n\
-                        Example:\n  swarmsift worker --access state/access.json"
+                        Example:\n  swarmsift worker --access state/worker.json"
 )]
 pub struct Args {
     #[command(flatten)]

@@ -102,6 +102,7 @@ impl FolderState {
                 ..ClusterStatus::default()
             },
             source_error: None,
+            is_refused: false,
             silent_for,
             modified: self.store_modified,
         })

@@ -6,11 +6,12 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use swarmsift::node::Connection;
 
 use crate::error::{OrFail, Result};
 
@@ -83,10 +84,18 @@ impl Guard {
 }
 
 /// Middleware that rejects what the guard does not allow, and adds the security headers.
-pub async fn check_request(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+pub async fn check_request(
+    State(guard): State<Arc<Guard>>,
+    ConnectInfo(connection): ConnectInfo<Connection>,
+    request: Request,
+    next: Next,
+) -> Response {
     let mut response = match guard.reason_to_reject(&request) {
         Some(reason) => (StatusCode::FORBIDDEN, reason).into_response(),
-        None => next.run(request).await,
+        None => {
+            connection.admit();
+            connection.keep_open_during(next.run(request)).await
+        }
     };
     for (name, value) in HEADERS {
         response

@@ -25,6 +25,7 @@ pub use guard::Guard;
 use study::StudyCache;
 use swarmsift::Contact;
 use swarmsift::StudyId;
+use swarmsift::node::{Connection, Gate};
 use swarmsift::status::{ClusterStatus, StudyStatus};
 use throttle::Throttle;
 use tokio::net::TcpListener;
@@ -51,6 +52,8 @@ struct Snapshot {
     status: ClusterStatus,
     /// Why the source cannot be read now, in which case `status` is the last that could be.
     source_error: Option<String>,
+    /// Whether that is because the coordinator refuses the access file. Nothing is shown then.
+    is_refused: bool,
     /// How long a folder has had no write or heartbeat, once that is long enough to suggest that `run` has stopped.
     silent_for: Option<Duration>,
     /// When a folder's store last changed. It shows that runs were redone even if their number is the same.
@@ -164,13 +167,22 @@ pub async fn serve(
             tokio::time::sleep(POLL_INTERVAL).await;
             match watcher.poll().await {
                 Ok(snapshot) => _ = snapshots.send_replace(snapshot),
+                // The access file no longer works, so whoever holds the link sees no more than its holder.
+                Err(failure) if failure.kind == ErrorKind::InvalidInput && matches!(watcher, Watcher::Cluster(_)) => {
+                    snapshots.send_replace(Snapshot {
+                        source_error: Some(failure.to_string()),
+                        is_refused: true,
+                        ..Snapshot::default()
+                    });
+                }
                 Err(failure) => snapshots.send_modify(|snapshot| snapshot.source_error = Some(failure.to_string())),
             }
             dashboard.evict_unused();
         }
     };
+    let service = routes::router(dashboard.clone(), guard).into_make_service_with_connect_info::<Connection>();
     tokio::select! {
-        ended = axum::serve(listener, routes::router(dashboard.clone(), guard)).into_future() => ended.or_fail(),
+        ended = axum::serve(Gate::new(listener), service).into_future() => ended.or_fail(),
         never = poll_forever => never,
     }
 }

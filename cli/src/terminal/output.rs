@@ -74,6 +74,14 @@ pub fn is_silent(worker: &WorkerStatus) -> bool {
     worker.seconds_since_heard >= SILENT_AFTER_SECONDS
 }
 
+/// A worker's host, and its user if it computes for one alone.
+pub fn worker_host(worker: &WorkerStatus) -> String {
+    match &worker.info.user {
+        Some(user) => format!("{} (for {user})", worker.info.host),
+        None => worker.info.host.clone(),
+    }
+}
+
 /// "3 workers, 48 threads".
 pub fn worker_summary(workers: &[WorkerStatus]) -> String {
     let threads = workers.iter().map(|worker| worker.info.threads).sum();

@@ -35,6 +35,13 @@ impl Engine {
             .ok_or(StudyError::NoStudy(id))
     }
 
+    /// Whether there is a study with this id that is not `user`'s.
+    pub fn is_taken(&self, id: StudyId, user: Option<&str>) -> bool {
+        self.studies
+            .iter()
+            .any(|study| study.id() == id && study.user.as_deref() != user)
+    }
+
     pub fn studies_of(&self, user: &str) -> Vec<StudyId> {
         self.visible(Some(user)).map(KnownStudy::id).collect()
     }

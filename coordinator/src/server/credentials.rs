@@ -1,15 +1,14 @@
 //! The coordinator's TLS key, certificate and token, which it makes itself.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use swarmsift_proto::{Access, SERVER_NAME};
-use tonic::service::Interceptor;
 use tonic::transport::Identity;
-use tonic::{Request, Status};
 
 use super::ServerError;
+use super::private_files::write_private;
 
 /// The coordinator's secrets. It has no `Debug`, so that they cannot be logged by accident.
 #[derive(Serialize, Deserialize)]
@@ -54,48 +53,22 @@ impl Credentials {
         }
     }
 
-    /// What a worker or client needs to reach this coordinator at `address`.
+    /// The admin's access file, for this coordinator at `address`.
     pub fn access(&self, address: &str) -> Access {
         Access {
+            account: None,
             address: address.to_owned(),
             certificate: self.certificate.clone(),
             token: self.token.clone(),
         }
     }
 
-    /// Writes the access file. One that is already right is left alone, so that a coordinator can restart on a full
-    /// disk.
+    /// Writes the admin's access file.
     pub fn write_access(&self, address: &str, path: &Path) -> Result<(), ServerError> {
-        let json = self.access(address).to_json();
-        if std::fs::read(path).is_ok_and(|present| present == json.as_bytes()) {
-            return Ok(());
-        }
-        write_private(path, json.as_bytes()).map_err(ServerError::at(path))
+        write_private(path, self.access(address).to_json().as_bytes()).map_err(ServerError::at(path))
     }
 
     pub(super) fn identity(&self) -> Identity {
         Identity::from_pem(&self.certificate, &self.key)
     }
-
-    /// Rejects every request that lacks the token.
-    pub(super) fn token_interceptor(&self) -> impl Interceptor + Clone + use<> {
-        // Comparing hashes takes constant time, and says nothing of the token's length.
-        let expected = blake3::hash(format!("Bearer {}", self.token).as_bytes());
-        move |request: Request<()>| match request.metadata().get("authorization") {
-            Some(given) if blake3::hash(given.as_bytes()) == expected => Ok(request),
-            _ => Err(Status::unauthenticated(
-                "the coordinator refused the token: the access file is stale or damaged; copy the current one",
-            )),
-        }
-    }
-}
-
-/// Writes a file atomically, with mode 600 from its first byte.
-fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = std::path::absolute(path)?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    Ok(())
 }

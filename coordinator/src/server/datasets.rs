@@ -45,6 +45,10 @@ impl DatasetFiles {
         self.path(digest).is_file()
     }
 
+    pub fn size(&self, digest: Digest) -> io::Result<u64> {
+        Ok(self.file(digest)?.1)
+    }
+
     pub fn remove(&self, digest: Digest) -> io::Result<()> {
         fs::remove_file(self.path(digest))
     }

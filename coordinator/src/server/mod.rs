@@ -1,8 +1,17 @@
 //! Puts an engine on the network: gRPC over TLS, with a token on every call but health.
 
+mod account_watcher;
+mod accounts;
+mod audit;
+mod auth;
 mod credentials;
 mod datasets;
 mod fetch;
+mod gate;
+mod grants;
+mod metrics;
+mod private_files;
+mod quota;
 mod service;
 mod submit;
 mod work;
@@ -12,8 +21,15 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use account_watcher::AccountWatcher;
+pub use accounts::{ACCOUNTS_FILE, ADMIN, Account, AccountError, Accounts, DEFAULT_WORKER, Role};
+pub use audit::{AUDIT_FILE, AuditAction, AuditEntry, AuditLog};
+use auth::Authenticator;
+use axum::serve::Listener;
 pub use credentials::Credentials;
 use datasets::DatasetFiles;
+pub use gate::{Connection, Gate};
+pub use quota::Usage;
 use rayon::ThreadPool;
 use service::Service;
 use swarmsift_proto::pb::coordinator_server::CoordinatorServer;
@@ -21,13 +37,14 @@ use swarmsift_proto::{CONNECTION_WINDOW, PING_INTERVAL, PING_TIMEOUT, STREAM_WIN
 use swarmsift_run::SplitCache;
 use swarmsift_store::{StoreError, Writer};
 use tokio::net::TcpListener;
-use tonic::transport::server::TcpIncoming;
+use tonic::service::Routes;
 use tonic::transport::{Server, ServerTlsConfig};
 
 use crate::engine::{Engine, EngineStopped, StepContext};
 use crate::scheduler::Policy;
 
 pub const ACCESS_FILE: &str = "access.json";
+const WORKER_FILE: &str = "worker.json";
 pub const CREDENTIALS_FILE: &str = "credentials.json";
 
 const MAX_STREAMS_PER_CONNECTION: u32 = 256;
@@ -41,6 +58,8 @@ pub struct ServerSettings {
     pub advertise: String,
     /// Where the access file is written besides the state folder.
     pub access_copy: Option<PathBuf>,
+    /// The same for the workers' access file.
+    pub worker_access_copy: Option<PathBuf>,
     pub policy: Policy,
 }
 
@@ -51,6 +70,8 @@ pub enum ServerError {
     Store(#[from] StoreError),
     #[error("{}: {}", .0.display(), .1)]
     File(PathBuf, io::Error),
+    #[error(transparent)]
+    Account(#[from] AccountError),
     #[error("cannot serve: {0}")]
     Transport(#[from] tonic::transport::Error),
     #[error(transparent)]
@@ -100,6 +121,7 @@ pub async fn serve(
         credentials,
         advertise,
         access_copy,
+        worker_access_copy,
         policy,
     } = settings;
     // Each worker is an open connection, and the usual soft limit is 1,024.
@@ -115,6 +137,17 @@ pub async fn serve(
         load: Arc::new(move |digest| loader.load(digest)),
     };
     let engine = Engine::spawn(store, policy, step_context);
+    let authenticator = Arc::new(Authenticator::new(state.clone(), credentials.access(&advertise)));
+    let mut accounts = AccountWatcher {
+        authenticator: authenticator.clone(),
+        engine: engine.clone(),
+        worker_files: worker_access_copy
+            .into_iter()
+            .chain([state.join(WORKER_FILE)])
+            .collect(),
+        applied: Accounts::default(),
+    };
+    accounts.update()?;
     engine.call(Engine::restore).await??;
 
     let (health, health_service) = tonic_health::server::health_reporter();
@@ -124,7 +157,15 @@ pub async fn serve(
         datasets,
         state: state.clone(),
         build: swarmsift_run::build_id(),
+        audit: AuditLog::new(&state),
+        grants: Default::default(),
+        uploads: Default::default(),
     };
+    let scrape = axum::routing::get(metrics::scrape).with_state((engine.clone(), authenticator.clone()));
+    let private = Routes::new(CoordinatorServer::new(service))
+        .into_axum_router()
+        .route(metrics::PATH, scrape)
+        .route_layer(axum::middleware::from_fn_with_state(authenticator, auth::authenticate));
     let router = Server::builder()
         .tls_config(
             ServerTlsConfig::new()
@@ -136,11 +177,7 @@ pub async fn serve(
         .initial_stream_window_size(STREAM_WINDOW)
         .initial_connection_window_size(CONNECTION_WINDOW)
         .max_concurrent_streams(MAX_STREAMS_PER_CONNECTION)
-        .add_service(health_service)
-        .add_service(CoordinatorServer::with_interceptor(
-            service,
-            credentials.token_interceptor(),
-        ));
+        .add_routes(Routes::from(private).add_service(health_service));
 
     let access_file = state.join(ACCESS_FILE);
     for path in access_copy.iter().chain([&access_file]) {
@@ -149,9 +186,13 @@ pub async fn serve(
     let listening: Option<SocketAddr> = listener.local_addr().ok();
     tracing::info!(listen = listening.map(tracing::field::display), advertise, access = %access_file.display(), "ready");
 
+    let incoming = futures_util::stream::unfold(Gate::new(listener), async |mut gate| {
+        Some((io::Result::Ok(gate.accept().await.0), gate))
+    });
     // There is no waiting for streams to close: workers and clients come back by themselves.
     tokio::select! {
-        served = router.serve_with_incoming(TcpIncoming::from(listener).with_nodelay(Some(true))) => served?,
+        served = router.serve_with_incoming(incoming) => served?,
+        never = accounts.watch() => match never {},
         () = engine.stopped() => return Err(EngineStopped.into()),
         () = stop => tracing::info!("stopping"),
     }

@@ -6,6 +6,8 @@ use swarmsift_proto::{MAX_STUDY_BYTES, Malformed, pb};
 use swarmsift_study::{Design, Plan};
 use tonic::{Status, Streaming};
 
+use super::AuditAction;
+use super::auth::Caller;
 use super::datasets::{DatasetFiles, io_status};
 use super::service::{Service, run_blocking, store_status};
 
@@ -13,22 +15,37 @@ const MAX_OWNER_BYTES: usize = 100;
 
 impl Service {
     /// Starts a submitted study, or lists the datasets that must be uploaded first.
-    pub async fn handle_submission(&self, frames: Streaming<pb::Frame>) -> Result<pb::Submitted, Status> {
+    pub async fn handle_submission(
+        &self,
+        caller: Caller,
+        frames: Streaming<pb::Frame>,
+    ) -> Result<pb::Submitted, Status> {
         let submission = MessageReader::new(frames, MAX_STUDY_BYTES).next().await?;
         let pb::Submission { build, owner, design } =
             submission.ok_or_else(|| Status::invalid_argument("no study was sent"))?;
         self.require_same_build("client", &build)?;
+        // A user cannot act under another name, and so cannot get a second share of the workers.
+        let owner = caller.user().map_or(owner, str::to_owned);
         if owner.is_empty() || owner.len() > MAX_OWNER_BYTES || owner.contains(char::is_control) {
             return Err(Status::invalid_argument(format!(
                 "an owner's name has from 1 to {MAX_OWNER_BYTES} bytes, and no control character"
             )));
         }
-        let plan = run_blocking(move || plan(&design)).await?;
-        let datasets = self.datasets.clone();
+        let plan = run_blocking(move || plan(&design)).await?.with_user(caller.user());
+        self.check_storage(&caller, &plan).await?;
+        let (datasets, uploads, name) = (self.datasets.clone(), self.uploads.clone(), plan.name.clone());
         // On the engine's thread, where no deletion can take a dataset away between the check and the start.
-        self.engine
-            .call(move |engine| {
-                let missing = plan.datasets.iter().filter(|dataset| !datasets.has(dataset.digest));
+        let submitted = self
+            .engine
+            .call(move |engine| -> Result<_, Status> {
+                let is_held = |digest| {
+                    plan.user()
+                        .is_none_or(|user| engine.has_dataset(user, digest) || uploads.has(user, digest))
+                };
+                let missing = plan
+                    .datasets
+                    .iter()
+                    .filter(|dataset| !(is_held(dataset.digest) && datasets.has(dataset.digest)));
                 let missing: Vec<String> = missing.map(|dataset| dataset.digest.to_string()).collect();
                 if !missing.is_empty() {
                     return Ok(pb::Submitted {
@@ -37,6 +54,13 @@ impl Service {
                     });
                 }
                 let targets = targets(&plan, &datasets)?;
+                // An id is short enough for a search to find a plan with the id of another user's study.
+                if engine.is_taken(plan.id(&owner), plan.user()) {
+                    return Err(Status::already_exists(
+                        "the study's id is taken; give the study another name",
+                    ));
+                }
+                uploads.claim(&plan);
                 let study = engine
                     .start(owner, plan, &targets.iter().collect::<Vec<_>>())
                     .map_err(store_status)?;
@@ -45,7 +69,12 @@ impl Service {
                     missing,
                 })
             })
-            .await?
+            .await??;
+        if submitted.missing.is_empty() {
+            self.audit
+                .record(&caller.did(AuditAction::Submit, &submitted.study, name));
+        }
+        Ok(submitted)
     }
 }
 
@@ -64,7 +93,10 @@ fn targets(plan: &Plan, datasets: &DatasetFiles) -> Result<Vec<Targets>, Status>
     let mut all = Vec::new();
     for dataset in &plan.datasets {
         let (features, targets) = datasets.describe(dataset.digest).map_err(io_status)?;
-        if (features, targets.rows(), targets.classes) != (dataset.features(), dataset.rows, dataset.classes.len()) {
+        let bytes = datasets.size(dataset.digest).map_err(io_status)?;
+        if (features, targets.rows(), targets.classes, bytes)
+            != (dataset.features(), dataset.rows, dataset.classes.len(), dataset.bytes)
+        {
             return Err(Malformed(format!(
                 "`{}` is described with another shape than its data has",
                 dataset.name

@@ -8,13 +8,18 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Status, Streaming};
 
+use super::auth::Caller;
 use super::service::{ResponseStream, Service};
 use crate::engine::EngineHandle;
 use crate::scheduler::WorkerId;
 
 impl Service {
     /// Checks a worker's hello and registers it with the engine. Returns the stream of messages to the worker.
-    pub async fn serve_worker(&self, incoming: Streaming<pb::Frame>) -> Result<ResponseStream<pb::Frame>, Status> {
+    pub async fn serve_worker(
+        &self,
+        caller: Caller,
+        incoming: Streaming<pb::Frame>,
+    ) -> Result<ResponseStream<pb::Frame>, Status> {
         let mut messages = MessageReader::new(incoming, MAX_MESSAGE_BYTES);
         let hello: pb::Hello = messages
             .next()
@@ -27,11 +32,14 @@ impl Service {
                 "turned away a worker of another build"
             )
         })?;
-        let info = WorkerInfo::try_from(hello)?;
+        let mut info = WorkerInfo::try_from(hello)?;
+        info.user = caller.user().map(str::to_owned);
+        let mut grants = self.grants.open_session(&caller);
 
         // The scheduler bounds the jobs that a worker holds, and with them this queue.
         let (sender, outgoing) = mpsc::unbounded_channel();
         let send = move |message: CoordinatorMessage| {
+            grants.cover(&message);
             for frame in frames::split(&pb::CoordinatorMessage::from(message)) {
                 _ = sender.send(Ok(frame));
             }

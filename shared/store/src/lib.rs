@@ -11,6 +11,7 @@ mod format1;
 mod read;
 mod runs;
 mod schema;
+mod usage;
 mod write;
 
 use std::fs::TryLockError;

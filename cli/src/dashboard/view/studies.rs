@@ -64,7 +64,9 @@ impl StudiesView<'_> {
         } = self.snapshot;
         let is_unfinished = status.studies.iter().any(|study| study.state == StudyState::Running);
         if let Some(source_error) = source_error {
-            let headline = if self.is_cluster() {
+            let headline = if self.snapshot.is_refused {
+                "The access file does not work."
+            } else if self.is_cluster() {
                 "The coordinator is unreachable."
             } else {
                 "The folder cannot be read."
@@ -124,7 +126,7 @@ impl StudiesView<'_> {
 
     fn heading(&self, study: &StudyStatus) -> Markup {
         let (name, base) = (printable(&study.name), format!("studies/{}", study.id));
-        let is_foreign = study.owner != self.owner;
+        let is_foreign = self.snapshot.status.user.is_none() && study.owner != self.owner;
         let whose = if is_foreign {
             format!(" It was submitted by {}.", printable(&study.owner))
         } else {

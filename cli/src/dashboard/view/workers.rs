@@ -6,13 +6,13 @@ use swarmsift::report::text::whole;
 use swarmsift::status::WorkerStatus;
 
 use crate::dashboard::Snapshot;
-use crate::terminal::output::{is_silent, worker_summary};
+use crate::terminal::output::{is_silent, worker_host, worker_summary};
 
 pub(in crate::dashboard) fn workers(snapshot: &Snapshot) -> Markup {
     let mut workers: Vec<&WorkerStatus> = snapshot.status.workers.iter().collect();
     workers.sort_by_key(|worker| (!is_silent(worker), &worker.info.host, worker.id));
     let table = Table::of("Workers", &workers)
-        .key("", "Host", |worker| Cell::text(&worker.info.host))
+        .key("", "Host", |worker| Cell::text(worker_host(worker)))
         .text("", "Instruction set", |worker| Cell::text(&worker.info.instruction_set))
         .number("", "Process", |worker| Cell::text(worker.info.pid.to_string()))
         .number("", "Threads", |worker| Cell::count(worker.info.threads))
