@@ -69,7 +69,11 @@ impl FitnessFunction {
     /// Scales the rows and prepares the model.
     pub fn new(samples: &Samples, fitness: Fitness, folds: Folds) -> Result<Self> {
         fitness.check().map_err(|error| Error::invalid(error.to_string()))?;
-        swarmsift_run::self_test()?;
+        swarmsift_run::test_model(&fitness.model)?;
+        if fitness.model.python_code().is_some() {
+            return Err(Error::invalid("a model in Python can be the fitness only in a study"));
+        }
+        (fitness.model.check_rows(samples.rows())).map_err(|error| Error::invalid(error.to_string()))?;
         let targets = samples.targets();
         let rows: Vec<usize> = (0..samples.rows()).collect();
         let folds = match folds {

@@ -14,4 +14,4 @@ pub use digest::Digest;
 pub use given_splits::{GivenSplits, RowRole, dense_folds};
 pub use mask::Mask;
 pub use prepare::{Prepared, Scaler, Scaling};
-pub use targets::{Targets, Task};
+pub use targets::{Targets, Task, class_counts};

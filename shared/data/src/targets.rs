@@ -48,6 +48,15 @@ pub struct Targets {
     pub given_splits: Option<GivenSplits>,
 }
 
+/// The number of `labels` in each class.
+pub fn class_counts<'a>(labels: impl IntoIterator<Item = &'a u32>, classes: usize) -> Vec<usize> {
+    let mut counts = vec![0; classes];
+    for &label in labels {
+        counts[label as usize] += 1;
+    }
+    counts
+}
+
 impl Targets {
     /// The targets of a classification, without groups.
     pub fn of_classes(labels: Vec<u32>, classes: usize) -> Self {
@@ -128,11 +137,7 @@ impl Targets {
 
     /// The number of `rows` in each stratum.
     pub fn class_counts(&self, rows: impl IntoIterator<Item = usize>) -> Vec<usize> {
-        let mut counts = vec![0; self.classes];
-        for row in rows {
-            counts[self.labels[row] as usize] += 1;
-        }
-        counts
+        class_counts(rows.into_iter().map(|row| &self.labels[row]), self.classes)
     }
 
     /// Whether rows have groups, and all of `rows` are in the same one.

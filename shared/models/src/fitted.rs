@@ -70,7 +70,7 @@ impl FittedModel {
             ModelSpec::Additive => Parameters::Additive(Additive::fit(&train, ())),
             ModelSpec::KernelRidge { ridge } => Parameters::KernelRidge(KernelRidge::fit(&train, ridge)),
             ModelSpec::Lda { shrinkage } => Parameters::Lda(Lda::fit(&train, shrinkage)),
-            ModelSpec::NaiveBayes | ModelSpec::Python(_) => unreachable!("planning refuses these models"),
+            ModelSpec::NaiveBayes | ModelSpec::Python(_) => unreachable!("no pipeline has this model"),
         };
         Self {
             classes: *classes,

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use swarmsift_data::Samples;
 
 use crate::encoding::{self, Encoding};
-use crate::linalg::{Cholesky, dot, gram, product, rows_of, rows_of_mut, vectorised};
+use crate::linalg::{Cholesky, dot, product, rows_of, rows_of_mut, upper_gram, vectorised};
 use crate::neighbours::{Neighbours, nearest};
 use crate::{Fit, Predict};
 
-/// With more training rows than this, each new row is predicted from its [`NEAREST_ROWS`] alone.
-const MAX_SOLVED_ROWS: usize = 2000;
+/// With more training rows than this, each new row is predicted from its nearest rows alone.
+const MAX_SOLVED_ROWS: usize = swarmsift_types::ModelSpec::MAX_KERNEL_ROWS;
 const NEAREST_ROWS: usize = 80;
 
 /// A fitted kernel ridge model. Its scores estimate each class's probability if all classes were equally frequent.
@@ -38,20 +38,14 @@ impl Fit for KernelRidge {
         let terms = encoding::encode(&encodings, train.values());
         let targets = train.targets();
         let counts = crate::class_counts(&targets.labels, targets.classes);
-        let even = train.rows() as f64 / targets.classes as f64;
         let mut model = Self {
             encodings,
             terms: terms.iter().copied().collect(),
             labels: targets.labels.clone(),
-            ridges: counts.iter().map(|&count| ridge * count as f64 / even).collect(),
+            ridges: KernelMachine::ridges(&counts, ridge),
             dual_weights: None,
         };
-        if train.rows() <= MAX_SOLVED_ROWS {
-            let is_of_class = |(class, row): (usize, usize)| f64::from(model.labels[row] as usize == class);
-            let mut weights = Array2::from_shape_fn((targets.classes, train.rows()), is_of_class);
-            model.factor(&terms, &model.labels).solve_rows(&mut weights);
-            model.dual_weights = Some(weights.into_iter().collect());
-        }
+        model.dual_weights = model.machine(&terms).dual_weights();
         model
     }
 }
@@ -60,25 +54,7 @@ impl Predict for KernelRidge {
     fn scores(&self, rows: ArrayView2<f64>) -> Array2<f64> {
         let queries = encoding::encode(&self.encodings, rows);
         let training = crate::matrix(&self.terms, self.labels.len()).to_owned();
-        let classes = self.ridges.len();
-        if let Some(weights) = &self.dual_weights {
-            let kernel = self.kernel(&queries, &training);
-            return product(kernel.view(), crate::matrix(weights, classes).t());
-        }
-        let mut neighbours = Neighbours::new(&training, |_| false);
-        let mut scores = Array2::zeros((rows.nrows(), classes));
-        for (scores, query) in rows_of_mut(&mut scores).zip(rows_of(&queries)) {
-            let near = nearest(neighbours.measure(query), NEAREST_ROWS);
-            let labels: Vec<u32> = near.iter().map(|&row| self.labels[row]).collect();
-            let terms = training.select(Axis(0), &near);
-            let query = crate::matrix(query, 1).to_owned();
-            let mut influence: Vec<f64> = self.kernel(&query, &terms).into_iter().collect();
-            self.factor(&terms, &labels).solve(&mut influence);
-            for (influence, &label) in influence.iter().zip(&labels) {
-                scores[label as usize] += influence;
-            }
-        }
-        scores
+        self.machine(&training).scores(self.dual_weights.as_deref(), &queries)
     }
 
     fn has_shape(&self, features: usize, classes: usize) -> bool {
@@ -93,36 +69,119 @@ impl Predict for KernelRidge {
 }
 
 impl KernelRidge {
-    /// Factors the penalised kernel matrix of these rows.
-    fn factor(&self, terms: &Array2<f64>, labels: &[u32]) -> Cholesky {
-        let mut kernel = self.kernel_from_products(gram(terms.view()), terms, terms);
-        for (own, &label) in kernel.diag_mut().iter_mut().zip(labels) {
+    fn machine<'a>(&'a self, training: &'a Array2<f64>) -> KernelMachine<'a> {
+        KernelMachine {
+            features: self.encodings.iter().filter(|encoding| encoding.width() > 0).count(),
+            training,
+            labels: &self.labels,
+            ridges: &self.ridges,
+        }
+    }
+}
+
+/// The model on rows that are already encoded.
+#[derive(Clone, Copy)]
+pub(crate) struct KernelMachine<'a> {
+    /// The number of features behind the terms.
+    pub features: usize,
+    /// Rows by terms.
+    pub training: &'a Array2<f64>,
+    pub labels: &'a [u32],
+    /// The penalty of each class's rows.
+    pub ridges: &'a [f64],
+}
+
+impl KernelMachine<'_> {
+    /// Each class's penalty, for classes of these sizes.
+    pub fn ridges(counts: &[usize], ridge: f64) -> Vec<f64> {
+        let present = counts.iter().filter(|&&count| count > 0).count();
+        let even = counts.iter().sum::<usize>() as f64 / present as f64;
+        counts.iter().map(|&count| ridge * count as f64 / even).collect()
+    }
+
+    /// Classes by training rows: 1 where the row is of the class.
+    pub fn indicators(&self) -> Array2<f64> {
+        let is_of_class = |(class, row): (usize, usize)| f64::from(self.labels[row] as usize == class);
+        Array2::from_shape_fn((self.ridges.len(), self.labels.len()), is_of_class)
+    }
+
+    /// Classes by training rows, in row-major order. `None` if there are too many rows to solve for at once.
+    pub fn dual_weights(&self) -> Option<Vec<f64>> {
+        (self.labels.len() <= MAX_SOLVED_ROWS).then(|| {
+            let mut weights = self.indicators();
+            self.factor().solve_rows(&mut weights);
+            weights.into_iter().collect()
+        })
+    }
+
+    /// `queries` by classes.
+    pub fn scores(&self, dual_weights: Option<&[f64]>, queries: &Array2<f64>) -> Array2<f64> {
+        let classes = self.ridges.len();
+        if let Some(weights) = dual_weights {
+            let kernel = kernel(self.features, queries, self.training);
+            return product(kernel.view(), crate::matrix(weights, classes).t());
+        }
+        let mut neighbours = Neighbours::new(self.training, |_| false);
+        let mut scores = Array2::zeros((queries.nrows(), classes));
+        for (scores, query) in rows_of_mut(&mut scores).zip(rows_of(queries)) {
+            let near = nearest(neighbours.measure(query), NEAREST_ROWS);
+            let labels: &[u32] = &Vec::from_iter(near.iter().map(|&row| self.labels[row]));
+            let training = &self.training.select(Axis(0), &near);
+            let query = crate::matrix(query, 1).to_owned();
+            let mut influence: Vec<f64> = kernel(self.features, &query, training).into_iter().collect();
+            let local = KernelMachine {
+                training,
+                labels,
+                ..*self
+            };
+            local.factor().solve(&mut influence);
+            for (influence, &label) in influence.iter().zip(labels) {
+                scores[label as usize] += influence;
+            }
+        }
+        scores
+    }
+
+    /// Factors the penalised kernel matrix of the training rows.
+    pub fn factor(&self) -> Cholesky {
+        let mut kernel = upper_kernel(self.features, self.training);
+        for (own, &label) in kernel.diag_mut().iter_mut().zip(self.labels) {
             *own += self.ridges[label as usize];
         }
         Cholesky::new(kernel)
     }
+}
 
-    /// The kernel between each row of `a` and each row of `b`.
-    fn kernel(&self, a: &Array2<f64>, b: &Array2<f64>) -> Array2<f64> {
-        self.kernel_from_products(product(a.view(), b.t()), a, b)
-    }
+/// The kernel between each row of `a` and each row of `b`, whose terms stand for so many features.
+pub(crate) fn kernel(features: usize, a: &Array2<f64>, b: &Array2<f64>) -> Array2<f64> {
+    kernel_from_products(features, product(a.view(), b.t()), a, b, false)
+}
 
-    fn kernel_from_products(&self, mut products: Array2<f64>, a: &Array2<f64>, b: &Array2<f64>) -> Array2<f64> {
-        let features = self.encodings.iter().filter(|encoding| encoding.width() > 0).count();
-        let step = 1.0 / (8.0 * (features.max(1) as f64).sqrt());
-        let squares: Vec<f64> = rows_of(b).map(|row| dot(row, row)).collect();
-        for (products, row) in rows_of_mut(&mut products).zip(rows_of(a)) {
-            let own = dot(row, row);
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (cell, other) in products.iter_mut().zip(&squares) {
-                        let base = 1.0 + (own + other - 2.0 * *cell).abs().sqrt() * step;
-                        *cell = 1.0 + 1.0 / ((base * base) * (base * base));
-                    }
-                },
-            );
-        }
-        products
+/// The upper triangle of the kernel matrix of `rows`, which is all that a Cholesky factor needs.
+pub(crate) fn upper_kernel(features: usize, rows: &Array2<f64>) -> Array2<f64> {
+    kernel_from_products(features, upper_gram(rows.view()), rows, rows, true)
+}
+
+fn kernel_from_products(
+    features: usize,
+    mut products: Array2<f64>,
+    a: &Array2<f64>,
+    b: &Array2<f64>,
+    upper_only: bool,
+) -> Array2<f64> {
+    let step = 1.0 / (8.0 * (features.max(1) as f64).sqrt());
+    let squares: Vec<f64> = rows_of(b).map(|row| dot(row, row)).collect();
+    for (index, (products, row)) in rows_of_mut(&mut products).zip(rows_of(a)).enumerate() {
+        let (own, first) = (dot(row, row), if upper_only { index } else { 0 });
+        vectorised(
+            #[inline(always)]
+            || {
+                for (cell, other) in products[first..].iter_mut().zip(&squares[first..]) {
+                    let base = 1.0 + (own + other - 2.0 * *cell).abs().sqrt() * step;
+                    *cell = 1.0 + 1.0 / ((base * base) * (base * base));
+                }
+            },
+        );
     }
+    products
 }

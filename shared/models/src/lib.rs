@@ -4,8 +4,8 @@
 //!
 //! - Once a subset is chosen, it is fitted on those features ([`Fit`]) and takes new rows ([`Predict`]). A
 //!   [`FittedModel`] is any such model, as data that can be saved.
-//! - As a search's fitness, it is a [`SubsetScorer`]: it holds fixed rows and gives the losses of many masks. Any model
-//!   gets one that fits it again for each mask. Nearest neighbours have a faster one of their own.
+//! - As a search's fitness, it is a [`SubsetScorer`]: it holds fixed rows and gives the losses of many masks. Each model
+//!   computes once what all masks and folds share.
 //!
 //! A new model is one file here that implements [`Fit`] and [`Predict`], a variant of [`ModelSpec`], and its arms in
 //! [`FittedModel`]. It must give the same bits on every machine: sum in a fixed order, and take functions such as `exp`
@@ -27,6 +27,7 @@
 pub mod additive;
 pub mod encoding;
 mod fitted;
+mod fold_scorer;
 mod kernel_ridge;
 mod knn;
 mod lda;
@@ -37,11 +38,13 @@ mod refit;
 use std::sync::atomic::AtomicBool;
 
 use ndarray::{Array2, ArrayView2};
+pub use swarmsift_data::class_counts;
 use swarmsift_data::{Mask, Prepared, Samples};
 pub use swarmsift_knn::{UnknownInstructionSet, choose_instruction_set_from_environment, instruction_set};
 use swarmsift_types::{LossBound, Losses, ModelSpec, Predictions};
 
 pub use crate::fitted::FittedModel;
+use crate::fold_scorer::{FoldScorer, KernelRidgeFolds, LdaFolds, NaiveBayesFolds};
 pub use crate::lda::Discriminant;
 
 /// The rows that a [`SubsetScorer`] predicts, and those that it learns from.
@@ -51,6 +54,14 @@ pub enum ScoringRows<'a> {
     CrossValidation { rows: &'a Prepared, folds: &'a [u32] },
     /// Each test row is predicted from the training rows.
     TrainTest { train: &'a Prepared, test: &'a Prepared },
+}
+
+impl<'a> ScoringRows<'a> {
+    /// The rows that are learnt from, in any fold.
+    pub fn training(self) -> &'a Prepared {
+        let (Self::CrossValidation { rows, .. } | Self::TrainTest { train: rows, .. }) = self;
+        rows
+    }
 }
 
 /// Scores subsets of features on fixed rows. It is called once for a batch, so dynamic dispatch costs nothing.
@@ -108,17 +119,11 @@ pub trait Predict {
 pub fn scorer(spec: &ModelSpec, rows: ScoringRows) -> Box<dyn SubsetScorer> {
     match *spec {
         ModelSpec::Knn { k, distance, votes } => Box::new(knn::KnnScorer::new((k, distance, votes), rows)),
+        ModelSpec::NaiveBayes => Box::new(FoldScorer::<NaiveBayesFolds>::new(rows, ())),
+        ModelSpec::Lda { shrinkage } => Box::new(FoldScorer::<LdaFolds>::new(rows, shrinkage)),
+        ModelSpec::KernelRidge { ridge } => Box::new(FoldScorer::<KernelRidgeFolds>::new(rows, ridge)),
         _ => Box::new(refit::RefitScorer::new(spec.clone(), rows)),
     }
-}
-
-/// The number of `labels` in each class.
-pub fn class_counts(labels: &[u32], classes: usize) -> Vec<usize> {
-    let mut counts = vec![0; classes];
-    for &label in labels {
-        counts[label as usize] += 1;
-    }
-    counts
 }
 
 /// The position of the greatest value, or of the first of several.

@@ -30,13 +30,26 @@ pub fn product(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {
 
 /// The dot product of each row of `a` with each other.
 pub fn gram(a: ArrayView2<f64>) -> Array2<f64> {
-    let mut result = Array2::zeros((a.nrows(), a.nrows()));
-    add_product(result.view_mut(), 1.0, a, a.t(), true);
+    let mut result = upper_gram(a);
     for row in 0..a.nrows() {
         for column in 0..row {
             result[[row, column]] = result[[column, row]];
         }
     }
+    result
+}
+
+/// The same, but only the upper triangle is sure to be filled in.
+pub(crate) fn upper_gram(a: ArrayView2<f64>) -> Array2<f64> {
+    let mut result = Array2::zeros((a.nrows(), a.nrows()));
+    add_product(result.view_mut(), 1.0, a, a.t(), true);
+    result
+}
+
+/// The transpose of `a`, in standard layout.
+pub(crate) fn transposed(a: ArrayView2<f64>) -> Array2<f64> {
+    let mut result = Array2::zeros((a.ncols(), a.nrows()));
+    result.assign(&a.t());
     result
 }
 
@@ -186,6 +199,66 @@ impl Cholesky {
         );
     }
 
+    /// Does the same for each column of `columns`.
+    pub(crate) fn whiten_columns(&self, columns: &mut Array2<f64>) {
+        self.substitute(columns.view_mut(), 0);
+    }
+
+    /// The inverse of `Uᵀ`, which is lower triangular.
+    pub(crate) fn whitener(&self) -> Array2<f64> {
+        let size = self.upper.nrows();
+        let mut inverse = Array2::eye(size);
+        for first in (0..size).step_by(2 * BLOCK) {
+            self.substitute(
+                inverse.slice_mut(s![first.., first..size.min(first + 2 * BLOCK)]),
+                first,
+            );
+        }
+        inverse
+    }
+
+    /// Forward substitution for columns that are 0 above the row `first`, and are given from there on.
+    fn substitute(&self, mut columns: ArrayViewMut2<f64>, first: usize) {
+        let upper = self.upper.slice(s![first.., first..]);
+        for start in (0..upper.nrows()).step_by(BLOCK) {
+            let end = upper.nrows().min(start + BLOCK);
+            let (done, mut block) = columns.slice_mut(s![..end, ..]).split_at(Axis(0), start);
+            add_product(
+                block.view_mut(),
+                -1.0,
+                upper.slice(s![..start, start..end]).t(),
+                done.view(),
+                false,
+            );
+            let mut rows: Vec<&mut [f64]> = (block.rows_mut().into_iter())
+                .map(|row| row.into_slice().expect("rows are contiguous"))
+                .collect();
+            vectorised(
+                #[inline(always)]
+                || {
+                    for row in start..end {
+                        let (earlier, own) = rows.split_at_mut(row - start);
+                        for (index, earlier) in (start..).zip(earlier) {
+                            add_scaled(own[0], -upper[[index, row]], earlier);
+                        }
+                        let scale = 1.0 / upper[[row, row]];
+                        for value in own[0].iter_mut() {
+                            *value *= scale;
+                        }
+                    }
+                },
+            );
+        }
+    }
+
+    /// `U` itself.
+    pub(crate) fn into_upper(mut self) -> Array2<f64> {
+        for (index, row) in rows_of_mut(&mut self.upper).enumerate() {
+            row[..index].fill(0.0);
+        }
+        self.upper
+    }
+
     /// Solves `UᵀUx = b` in place.
     pub fn solve(&self, b: &mut [f64]) {
         self.whiten(b);
@@ -235,7 +308,11 @@ mod tests {
             let matrix = gram(uneven(size, 20).view()) + Array2::<f64>::eye(size);
             let expected = uneven(3, size);
             let mut solved = product(expected.view(), matrix.view());
-            Cholesky::new(matrix).solve_rows(&mut solved);
+            let factor = Cholesky::new(matrix);
+            factor.solve_rows(&mut solved);
+            let (whitener, upper) = (factor.whitener(), factor.into_upper());
+            let errors = product(whitener.view(), upper.t()) - Array2::<f64>::eye(size);
+            assert!(errors.iter().all(|error| error.abs() < 1e-9), "{size}");
             assert!((solved - expected).iter().all(|error| error.abs() < 1e-9), "{size}");
         }
     }

@@ -2,10 +2,11 @@
 
 use std::mem::discriminant;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use ndarray::Array2;
-use swarmsift_data::{Digest, Mask, Samples, Scaling, Targets};
+use swarmsift_data::{Digest, Mask, Samples, Scaler, Scaling, Targets};
+use swarmsift_models::{ScoringRows, scorer};
 use swarmsift_pipeline::Selector;
 use swarmsift_study::{ErrorMeasure, Fitness, Protocol, SplitSpec, Validation};
 use swarmsift_types::{ModelChoice, ModelSpec, PipelineSpec};
@@ -17,17 +18,27 @@ use crate::run::CHECKPOINT_VERSION;
 ///
 /// A model's answer is part of the identity of its runs. So a change that shows here keeps its old results from being
 /// reused, and leaves those of other models alone.
-static KNOWN_ANSWERS: [(ModelSpec, &str); 1] = [(ModelSpec::knn(5), "2ca96fa26711")];
+static KNOWN_ANSWERS: [(ModelSpec, &str); 4] = [
+    (ModelSpec::knn(5), "2ca96fa26711"),
+    (ModelSpec::NaiveBayes, "aeb9c61ad486"),
+    (ModelSpec::Lda { shrinkage: 0.3 }, "a9fd9e4bdd7f"),
+    (ModelSpec::KernelRidge { ridge: 0.3 }, "32b9d812af1f"),
+];
 
 /// What the pipeline gives on the built-in table, with its revision. It is part of the identity of runs that have one.
 pub(crate) const PIPELINE_ANSWER: &str = "1cb453e22917";
 
 /// The known answer of a model of this kind, whatever its hyperparameters.
 pub(crate) fn known_answer(model: &ModelSpec) -> &'static str {
-    let known = KNOWN_ANSWERS
-        .iter()
-        .find(|(tested, _)| discriminant(tested) == discriminant(model));
-    known.map_or(PIPELINE_ANSWER, |known| known.1)
+    KNOWN_ANSWERS[position(model)].1
+}
+
+/// Python code has an identity of its own. It takes the answer of naive Bayes for the splits and scaling of its rows.
+fn position(model: &ModelSpec) -> usize {
+    let model = model.python_code().map_or(model, |_| &ModelSpec::NaiveBayes);
+    let mut tested = KNOWN_ANSWERS.iter().map(|known| discriminant(&known.0));
+    let position = tested.position(|kind| kind == discriminant(model));
+    position.expect("every model that can be a fitness has a known answer")
 }
 
 /// A model failed its known-answer test.
@@ -42,14 +53,16 @@ pub struct WrongAnswer {
     instructions: &'static str,
 }
 
-/// Runs the known-answer test of every model that can be a fitness. A process computes the answers once.
+/// Runs the known-answer test of splits, scaling and nearest neighbours. A process computes the answer once.
 pub fn self_test() -> Result<(), WrongAnswer> {
-    static FOUND: LazyLock<Vec<Digest>> =
-        LazyLock::new(|| KNOWN_ANSWERS.iter().map(|(model, _)| answer(model)).collect());
-    for (found, (_, expected)) in FOUND.iter().zip(&KNOWN_ANSWERS) {
-        compare(*found, expected)?;
-    }
-    Ok(())
+    test_model(&ModelSpec::default())
+}
+
+/// The same for any model that can be a fitness. A process does it before it first uses the model.
+pub fn test_model(model: &ModelSpec) -> Result<(), WrongAnswer> {
+    static FOUND: [OnceLock<Digest>; KNOWN_ANSWERS.len()] = [const { OnceLock::new() }; _];
+    let (tested, expected) = &KNOWN_ANSWERS[position(model)];
+    compare(*FOUND[position(model)].get_or_init(|| answer(tested)), expected)
 }
 
 /// The same for the pipeline. It takes some milliseconds, so a process does it once, before its first pipeline.
@@ -129,7 +142,23 @@ fn answer(model: &ModelSpec) -> Digest {
             );
         }
     }
+    if !matches!(model, ModelSpec::Knn { .. }) {
+        seen.extend(probabilities(model));
+    }
     Digest::of(&seen)
+}
+
+/// The bits of the model's probabilities with few folds and with many, for a narrow subset and for a wide one.
+fn probabilities(model: &ModelSpec) -> Vec<u8> {
+    const FEATURES: usize = 90;
+    let (samples, all) = (table(FEATURES, false), Vec::from_iter(0..40));
+    let rows = &Scaler::fit(&samples, &all, Scaling::MinMax).apply(&samples, samples.targets(), &all);
+    let predictions = [4, 40].map(|count| {
+        let folds = &Vec::from_iter((0..40).map(|row| row % count));
+        let scorer = scorer(model, ScoringRows::CrossValidation { rows, folds });
+        [9, FEATURES].map(|size| scorer.predict(&Mask::from_selected(FEATURES, 0..size)))
+    });
+    postcard::to_stdvec(&predictions).expect("predictions serialise")
 }
 
 fn pipeline_answer() -> Digest {
@@ -173,7 +202,10 @@ fn table(features: usize, grouped: bool) -> Samples {
 mod tests {
     #[test]
     fn this_build_gives_the_known_answer() {
-        super::self_test().unwrap();
+        let errors = super::KNOWN_ANSWERS
+            .iter()
+            .filter_map(|known| super::test_model(&known.0).err());
+        assert_eq!(Vec::from_iter(errors.map(|error| error.to_string())), [""; 0]);
         super::test_pipeline().unwrap();
     }
 }

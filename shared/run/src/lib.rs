@@ -20,7 +20,7 @@ pub use built_in::BuiltIn;
 pub use cache::MemoryCache;
 pub use estimate::{estimate_time, memory_footprint, planned_evaluations};
 pub use execute::{execute, execute_python};
-pub use known_answer::{WrongAnswer, build_id, self_test, test_pipeline};
+pub use known_answer::{WrongAnswer, build_id, self_test, test_model, test_pipeline};
 pub use last_search::last_search;
 pub use python::PythonContext;
 pub use run::{Batch, Run, RunError, Step};

@@ -200,6 +200,7 @@ impl SplitCache {
 
     pub fn get(&self, spec: SplitSpec, samples: &Arc<Samples>) -> Result<Arc<SplitData>, RunError> {
         let bytes = samples.rows() * (samples.features() * BYTES_PER_VALUE + BYTES_PER_ROW);
+        crate::test_model(&spec.model).map_err(|error| RunError(error.to_string()))?;
         let key = rmp_serde::to_vec_named(&spec).expect("a split's settings serialise");
         self.0.get(&key, || Ok((SplitData::new(spec, samples.clone())?, bytes)))
     }

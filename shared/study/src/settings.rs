@@ -32,9 +32,8 @@ pub(crate) fn check_model(model: &ModelSpec) -> Result<(), RangeError> {
         ModelSpec::Knn { k, .. } => require(k > 0, "k", "at least 1, such as 5"),
         ModelSpec::Lda { shrinkage } => penalty(shrinkage, "shrinkage"),
         ModelSpec::KernelRidge { ridge } => penalty(ridge, "ridge"),
-        ModelSpec::Additive | ModelSpec::NaiveBayes | ModelSpec::Python(_) => {
-            require(false, "model", "`knn`, `lda` or `kernel-ridge`")
-        }
+        ModelSpec::NaiveBayes | ModelSpec::Python(_) => Ok(()),
+        ModelSpec::Additive => require(false, "model", "one that can score subsets"),
     }
 }
 

@@ -16,7 +16,7 @@ mod value;
 pub use bound::{BatchBounds, Bound, LossBound};
 pub use finding::{Finding, FindingKind};
 pub use model::{Losses, Predictions};
-pub use model_spec::{Distance, ModelSpec, PythonModel, Votes};
+pub use model_spec::{Distance, ModelSpec, PythonModel, TooManyRows, Votes};
 pub use pipeline::{Decision, ModelChoice, PipelineSpec};
 pub use provenance::{Basis, Provenance};
 pub use settings::{ARCHIPELAGO, Budget, Command, Islands, Prefilter, PythonCode, Settings};

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
+use swarmsift_text::grouped;
 
 use crate::PythonCode;
 
@@ -77,6 +78,15 @@ pub struct PythonModel {
     pub parameters: BTreeMap<String, serde_json::Value>,
 }
 
+/// Kernel ridge was asked to score subsets on this many rows.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "`kernel-ridge` scores subsets on at most {} training rows, and here there are {}; use another model",
+    grouped(ModelSpec::MAX_KERNEL_ROWS as u64),
+    grouped(self.0 as u64)
+)]
+pub struct TooManyRows(usize);
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -88,6 +98,8 @@ impl ModelSpec {
     pub const DEFAULT_RIDGE: f64 = 0.3;
     /// The shrinkage where none is given.
     pub const DEFAULT_SHRINKAGE: f64 = 0.3;
+    /// The most rows that kernel ridge solves for at once. Its time grows with their cube.
+    pub const MAX_KERNEL_ROWS: usize = 2000;
 
     /// `k` nearest neighbours by Euclidean distance, with plain votes.
     pub const fn knn(k: usize) -> Self {
@@ -130,6 +142,14 @@ impl ModelSpec {
         own.fold(self.name().to_owned(), |label, (key, value)| {
             format!("{label} {key}={value}")
         })
+    }
+
+    /// Fails if the model cannot score subsets on so many training rows.
+    pub fn check_rows(&self, rows: usize) -> Result<(), TooManyRows> {
+        match self {
+            Self::KernelRidge { .. } if rows > Self::MAX_KERNEL_ROWS => Err(TooManyRows(rows)),
+            _ => Ok(()),
+        }
     }
 
     /// The code that it runs, if it is in Python.

@@ -1,6 +1,9 @@
 //! The value of `model`, and each item of `judges`: a model's name, or a table with its hyperparameters.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
+use swarmsift_data::Samples;
 use swarmsift_text::did_you_mean;
 use swarmsift_types::{Distance, ModelSpec, PythonModel, Votes};
 
@@ -8,7 +11,7 @@ use super::decode::{allow_only, from_table};
 use super::sweep::model_grid;
 use super::{KeyError, PythonSource, SpecOrigin, SpecValue, StudySpec, Table};
 use crate::settings::check_model;
-use crate::{Judge, MAX_JUDGES, SweptValue};
+use crate::{Design, Judge, MAX_JUDGES, Protocol, Splits, SweptValue};
 
 /// The built-in models that a study can name, with their hyperparameters.
 pub const MODELS: [(&str, &[&str]); 4] = [
@@ -122,6 +125,29 @@ fn json(value: &SpecValue) -> Option<serde_json::Value> {
             table.iter().map(entry).collect::<Option<_>>()?
         }
     })
+}
+
+/// Refuses a model that would have to score subsets on more rows than it can.
+pub(super) fn check_rows(design: &Design, data: &[Arc<Samples>]) -> Result<(), KeyError> {
+    // A judge is otherwise fitted only once for each subset, which any model can do.
+    let judges = design
+        .judges
+        .iter()
+        .filter(|_| design.validation.protocol == Protocol::CvOnly);
+    let judges = judges.map(|judge| ("judges", &judge.model));
+    let models = (design.algorithms.iter()).map(|config| ("fitness.model", &config.fitness.model));
+    for (key, model) in models.chain(judges) {
+        for (dataset, samples) in design.datasets.iter().zip(data) {
+            if model.check_rows(samples.rows()).is_err()
+                && let Ok(splits) = Splits::new(samples.targets(), &design.validation, 2.into(), design.seeds[0])
+            {
+                let rows = splits.searches.iter().map(|search| search.train.len()).max();
+                (model.check_rows(rows.unwrap_or(0)))
+                    .map_err(|error| KeyError::new(key, format!("{}: {error}", dataset.name)))?;
+            }
+        }
+    }
+    Ok(())
 }
 
 impl StudySpec {

@@ -8,6 +8,7 @@ use swarmsift_text::did_you_mean;
 use swarmsift_types::Budget;
 
 use super::algorithms::Resolver;
+use super::models::check_rows;
 use super::sweep::{MAX_SETTINGS, grid};
 use super::{BudgetSpec, DataSource, KeyError, PythonSource, SpecError, StudySpec};
 use crate::{
@@ -72,7 +73,7 @@ impl StudySpec {
         let control = self.control_position(&algorithms)?;
         let judges = self.resolve_judges(python)?;
         // Data is read last, because that is the only slow part.
-        let (datasets, data) = self.read_datasets(&validation, seeds[0], source)?.into_iter().unzip();
+        let (datasets, data): (_, Vec<_>) = self.read_datasets(&validation, seeds[0], source)?.into_iter().unzip();
         let file_stem = || Some(self.origin.path()?.file_stem()?.to_string_lossy().into_owned());
         let name = self
             .name
@@ -90,6 +91,7 @@ impl StudySpec {
             control,
             judges,
         };
+        check_rows(&design, &data)?;
         let plan = Plan::new(design, registry).map_err(|error| KeyError::new("", error))?;
         Ok((plan, data))
     }

@@ -1,0 +1,55 @@
+"""The built-in models other than nearest neighbours, made of scikit-learn's. docs/fitness.md describes them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator
+from sklearn.covariance import empirical_covariance
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.naive_bayes import GaussianNB
+from sklearn.utils.class_weight import compute_sample_weight
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+
+
+class ShrunkCovariance(BaseEstimator):  # type: ignore[misc]
+    def __init__(self, shrinkage: float) -> None:
+        self.shrinkage = shrinkage
+
+    def fit(self, x: Floats) -> ShrunkCovariance:
+        self.covariance_ = empirical_covariance(x) + self.shrinkage * np.eye(x.shape[1])
+        return self
+
+
+def standardised(x: Floats) -> Floats:
+    """Winsorised z-scores, for columns whose first and last deciles differ."""
+    ordered, tenth = np.sort(x, axis=0), len(x) // 10
+    lower, upper = ordered[tenth], ordered[-1 - tenth]
+    x = np.clip(x, 2 * lower - upper, 2 * upper - lower)
+    return np.asarray((x - x.mean(axis=0)) / np.maximum(x.std(axis=0), np.ptp(x, axis=0) / 8))
+
+
+def cross_validation_errors(model: str, x: Floats, labels: Integers, folds: Integers) -> int:
+    """The rows that `model` misclassifies with all columns of `x`, and with its default hyperparameter."""
+    errors, terms = 0, x if model == "naive-bayes" else standardised(x)
+    if model == "kernel-ridge":
+        kernel = 1 + (1 + cdist(terms, terms) / np.sqrt(x.shape[1]) / 8) ** -4
+        indicators, weights = np.eye(labels.max() + 1)[labels], compute_sample_weight("balanced", labels)
+    for fold in np.unique(folds):
+        train, test = folds != fold, folds == fold
+        if model == "kernel-ridge":
+            ridge = KernelRidge(alpha=0.3, kernel="precomputed")
+            ridge.fit(kernel[train][:, train], indicators[train], sample_weight=weights[train])
+            predicted = ridge.predict(kernel[test][:, train]).argmax(axis=1)
+        else:
+            lda = LinearDiscriminantAnalysis(solver="lsqr", covariance_estimator=ShrunkCovariance(0.3))
+            estimator: Any = lda if model == "lda" else GaussianNB()
+            predicted = estimator.fit(terms[train], labels[train]).predict(terms[test])
+        errors += int((predicted != labels[test]).sum())
+    return errors
