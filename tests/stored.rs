@@ -63,6 +63,8 @@ const CHANGED_RUNS: &[&str] = &[
     // These meet distances that differ only by rounding, which 0.1.0 did not count as tied.
     "nsga2 breast-cancer 0",
     "ga breast-cancer 0",
+    // In 0.1.0, a candidate whose fitness equalled a leader's could become a leader too.
+    "schoa ",
 ];
 
 /// Each run in the release's `old` folder was computed again, with its old values unless it is in [`CHANGED_RUNS`].

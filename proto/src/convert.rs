@@ -6,7 +6,7 @@ use swarmsift_data::Mask;
 use swarmsift_study::EncodedRun;
 use swarmsift_study::job::{Advanced, AttemptId, CoordinatorMessage, Job, JobOutcome, JobStats, WorkerMessage};
 use swarmsift_study::status::WorkerInfo;
-use swarmsift_types::Losses;
+use swarmsift_types::{BatchBounds, Bound, Losses};
 
 use crate::{MAX_THREADS, pb};
 
@@ -133,7 +133,15 @@ impl From<CoordinatorMessage> for pb::CoordinatorMessage {
         use pb::coordinator_message::Kind;
         let (attempt_id, kind) = match message {
             CoordinatorMessage::Cancel(attempt_id) => (attempt_id, Kind::Cancel(pb::Empty {})),
-            CoordinatorMessage::Assign(attempt_id, Job::Score { split, masks }) => {
+            CoordinatorMessage::Assign(
+                attempt_id,
+                Job::Score {
+                    split,
+                    masks,
+                    fitness,
+                    bounds,
+                },
+            ) => {
                 let features = masks.first().map_or(0, Mask::features) as u64;
                 let words = masks.iter().flat_map(Mask::words).copied().collect();
                 (
@@ -142,6 +150,13 @@ impl From<CoordinatorMessage> for pb::CoordinatorMessage {
                         split: json(&split),
                         features,
                         words,
+                        fitness: json(&fitness),
+                        bounds: bounds
+                            .each
+                            .iter()
+                            .flat_map(|bound| [bound.fitness, bound.error])
+                            .collect(),
+                        tighten: bounds.tighten,
                     }),
                 )
             }
@@ -172,7 +187,14 @@ impl TryFrom<pb::CoordinatorMessage> for CoordinatorMessage {
         let attempt_id = required(message.attempt_id, "attempt id")?.into();
         let job = match required(message.kind, "kind")? {
             Kind::Cancel(_) => return Ok(Self::Cancel(attempt_id)),
-            Kind::Score(pb::Score { split, features, words }) => {
+            Kind::Score(pb::Score {
+                split,
+                features,
+                words,
+                fitness,
+                bounds,
+                tighten,
+            }) => {
                 let (features, width) = (features as usize, features.div_ceil(64) as usize);
                 if width == 0 || words.len() % width != 0 {
                     return Err(Malformed("its masks are not whole".to_owned()));
@@ -181,7 +203,17 @@ impl TryFrom<pb::CoordinatorMessage> for CoordinatorMessage {
                     .chunks(width)
                     .map(|words| Mask::from_words(features, words.to_vec()))
                     .collect();
+                let each = bounds
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&[fitness, error]| Bound { fitness, error });
                 Job::Score {
+                    fitness: serde_json::from_slice(&fitness)?,
+                    bounds: BatchBounds {
+                        each: each.collect(),
+                        tighten,
+                    },
                     split: serde_json::from_slice(&split)?,
                     masks,
                 }

@@ -100,13 +100,20 @@ impl OpenRun {
         Job::Score {
             split: self.batch.split.spec().clone(),
             masks,
+            fitness: Box::new(self.run.fitness().clone()),
+            bounds: self.batch.bounds.select(&self.parts[part]),
         }
     }
 
     /// Takes a part's losses, unless they cannot be right for it.
     pub fn set_losses(&mut self, part: usize, losses: &Losses, took: Duration) -> bool {
         let positions = &self.parts[part];
-        if losses.iter().len() != positions.len() || !losses.iter().all(|of_mask| self.batch.split.is_possible(of_mask))
+        let bounds = self.batch.bounds.select(positions);
+        let is_possible = |(position, of_mask): (usize, &[f64])| {
+            self.batch.split.is_possible(of_mask) || (Losses::is_lost(of_mask) && bounds.can_lose(position))
+        };
+        if (losses.iter().len(), losses.strata()) != (positions.len(), self.losses.strata())
+            || !losses.iter().enumerate().all(is_possible)
         {
             return false;
         }
@@ -119,7 +126,7 @@ impl OpenRun {
 }
 
 /// Partitions positions into parts of about equal cost by the longest-processing-time rule: the costliest first, each
-/// to the lightest part.
+/// to the lightest part. Within a part they ascend, since a mask's score may lower the bounds of later masks only.
 fn partition(costs: &[usize], parts: usize) -> Vec<Vec<usize>> {
     let mut order: Vec<usize> = (0..costs.len()).collect();
     order.sort_by_key(|&position| Reverse(costs[position]));
@@ -129,14 +136,16 @@ fn partition(costs: &[usize], parts: usize) -> Vec<Vec<usize>> {
         *load += costs[position];
         part.push(position);
     }
-    loads.into_iter().map(|(_, part)| part).collect()
+    let mut parts: Vec<Vec<usize>> = loads.into_iter().map(|(_, part)| part).collect();
+    parts.iter_mut().for_each(|part| part.sort_unstable());
+    parts
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn parts_are_even_in_cost_and_none_is_empty() {
-        assert_eq!(super::partition(&[1, 9, 2, 3, 3], 2), [vec![1], vec![3, 4, 2, 0]]);
+        assert_eq!(super::partition(&[1, 9, 2, 3, 3], 2), [vec![1], vec![0, 2, 3, 4]]);
         assert_eq!(super::partition(&[5, 5, 5], 3), [[0], [1], [2]]);
     }
 }

@@ -204,6 +204,7 @@ mod tests {
                 python: Some(code),
                 ..Settings::new("mine")
             },
+            fronts: false,
             pipeline: None,
         };
         let outcome = pool.advance(&spec, None, Duration::ZERO, &samples, &AtomicBool::new(false));

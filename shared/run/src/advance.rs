@@ -44,7 +44,7 @@ pub fn advance(
         {
             break Advanced::Paused(saved);
         }
-        let Some(losses) = batch.split.scorer().losses(&batch.masks, interrupt) else {
+        let Some(losses) = run.losses(&batch, interrupt) else {
             let Some(saved) = save(&mut run, &mut cpu) else {
                 return Ok(None);
             };

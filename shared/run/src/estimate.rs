@@ -67,10 +67,8 @@ fn trial(mut run: Run, splits: &SplitCache, allowance: Duration) -> Result<Durat
         if started.elapsed() > allowance && run.progress() > 0.0 {
             return Ok(started.elapsed().div_f64(run.progress()));
         }
-        let losses = batch
-            .split
-            .scorer()
-            .losses(&batch.masks, &AtomicBool::new(false))
+        let losses = run
+            .losses(&batch, &AtomicBool::new(false))
             .expect("nothing interrupts a trial");
         step = run.step(splits, Some((batch, &losses)))?;
     }

@@ -9,19 +9,25 @@ use swarmsift_study::RunSpec;
 use swarmsift_study::job::{Advanced, Job, JobOutcome, JobStats};
 
 use crate::advance::advance;
+use crate::bounds::SplitFitness;
 use crate::cpu_clock::CpuClock;
 use crate::{PythonContext, Run, RunError, SplitCache};
 
 /// Does `job` on the calling thread. Setting `interrupt` ends it after the mask at hand.
 pub fn execute(job: Job, samples: Arc<Samples>, splits: &SplitCache, interrupt: &AtomicBool) -> JobOutcome {
     let outcome = RunError::catch(|| match job {
-        Job::Score { split, masks } => {
+        Job::Score {
+            split,
+            masks,
+            fitness,
+            bounds,
+        } => {
             let mut cpu = CpuClock::of_thread();
             let split = splits.get(split, &samples)?;
             // Building the scorer is paid once, so the scheduler's clock starts after it.
             let scorer = split.scorer();
             let clock = Instant::now();
-            let Some(losses) = scorer.losses(&masks, interrupt) else {
+            let Some(losses) = SplitFitness::new(&fitness, &split).losses(scorer, &masks, &bounds, interrupt) else {
                 return Ok(JobOutcome::Returned);
             };
             let stats = JobStats {

@@ -23,7 +23,7 @@ pub fn last_search(
             Step::Score(batch) => batch,
             Step::Finished(finished) => return Ok(Some(finished.result)),
         };
-        let Some(losses) = batch.split.scorer().losses(&batch.masks, interrupt) else {
+        let Some(losses) = run.losses(&batch, interrupt) else {
             break;
         };
         step = run.step(&splits, Some((batch, &losses)))?;

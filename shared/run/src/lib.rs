@@ -4,11 +4,13 @@
 //! [`SplitData`] scores the masks with a model of `swarmsift-models`. A run is a pure function of its spec and its data.
 
 mod advance;
+mod bounds;
 mod built_in;
 mod cache;
 mod cpu_clock;
 mod estimate;
 mod execute;
+mod front;
 mod known_answer;
 mod last_search;
 mod pipeline;

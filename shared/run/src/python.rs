@@ -8,7 +8,7 @@ use swarmsift_search::{Problem, Search, SearchError};
 use swarmsift_study::RunSpec;
 
 use crate::SplitData;
-use crate::run::scores;
+use crate::bounds::SplitFitness;
 
 /// The interpreter of this process, for one job.
 #[derive(Clone)]
@@ -51,7 +51,7 @@ impl PythonContext {
             }
             let losses = split.scorer().losses(masks, &context.interrupt)?;
             context.masks.fetch_add(masks.len() as u64, Ordering::Relaxed);
-            Some(scores(&fitness, &split, masks, &losses))
+            Some(SplitFitness::new(&fitness, &split).scores(masks, &losses))
         });
         search.with_python(&*self.interpreter, (&spec.settings, spec.budget), problem, scorer)
     }

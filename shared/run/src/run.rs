@@ -16,9 +16,11 @@ use swarmsift_study::{
     Evaluation, FinishedRun, Fitness, FrontMember, PooledPredictions, Protocol, RunDetail, RunResult, RunSpec,
     SearchResult,
 };
-use swarmsift_types::{Losses, Predictions, Score, Stop, Trace};
+use swarmsift_types::{BatchBounds, Losses, Predictions, Stop, Trace};
 
+use crate::bounds::SplitFitness;
 use crate::cpu_clock::CpuClock;
+use crate::front::FoldFronts;
 use crate::known_answer::test_pipeline;
 use crate::{PythonContext, SplitCache, SplitData, pipeline};
 
@@ -56,6 +58,7 @@ impl RunError {
 pub struct Batch {
     pub split: Arc<SplitData>,
     pub masks: Vec<Mask>,
+    pub bounds: BatchBounds,
 }
 
 /// What a run needs next.
@@ -79,11 +82,12 @@ struct Completed {
     searches: Vec<SearchResult>,
     confusion: Confusion,
     predictions: PooledPredictions,
+    fronts: FoldFronts,
     time: Duration,
 }
 
 /// Part of the build's id. Raise it when what [`Run::save`] puts before the search changes.
-pub(crate) const CHECKPOINT_VERSION: u32 = 4;
+pub(crate) const CHECKPOINT_VERSION: u32 = 5;
 
 /// One algorithm on one dataset with one seed: one search, or under `nested-cv` several in turn.
 pub struct Run {
@@ -105,6 +109,7 @@ impl Run {
                 searches: Vec::new(),
                 confusion,
                 predictions: PooledPredictions::default(),
+                fronts: FoldFronts::default(),
                 time: Duration::ZERO,
             };
             return Ok(Self {
@@ -175,6 +180,17 @@ impl Run {
         self.completed.time += time;
     }
 
+    /// The fitness that its searches minimise.
+    pub fn fitness(&self) -> &Fitness {
+        &self.spec.fitness
+    }
+
+    /// Scores one of its batches on the calling thread. `None` if `interrupt` was set.
+    pub(crate) fn losses(&self, batch: &Batch, interrupt: &AtomicBool) -> Option<Losses> {
+        let Batch { split, masks, bounds } = batch;
+        SplitFitness::new(&self.spec.fitness, split).losses(split.scorer(), masks, bounds, interrupt)
+    }
+
     /// `scored` is the last batch with its losses; it is `None` for the first step after `new`.
     pub fn step(&mut self, splits: &SplitCache, scored: Option<(Batch, &Losses)>) -> Result<Step, RunError> {
         let never = Pause {
@@ -212,8 +228,8 @@ impl Run {
                 // The run carries on from the start of this search.
                 return Ok(None);
             }
-            if is_searched && let Some(masks) = self.ask(&split, scored.take())? {
-                return Ok(Some(Step::Score(Batch { split, masks })));
+            if is_searched && let Some((masks, bounds)) = self.ask(&split, scored.take())? {
+                return Ok(Some(Step::Score(Batch { split, masks, bounds })));
             }
             let searched = self.search.take().map(Search::finish);
             let mut fitted = None;
@@ -258,7 +274,8 @@ impl Run {
                 &problem,
                 spec.seed,
                 split.spec().index as u32,
-            )?,
+            )
+            .map(|search| if spec.fronts { search.with_front() } else { search })?,
         };
         self.search = match &self.python {
             Some(python) => python.connect(search, spec, &problem, split)?,
@@ -267,13 +284,17 @@ impl Run {
         Ok(self.search.is_some())
     }
 
-    /// The open search's next masks, or `None` once it is over.
-    fn ask(&mut self, split: &SplitData, scored: Option<(Batch, &Losses)>) -> Result<Option<Vec<Mask>>, RunError> {
+    /// The open search's next masks with their bounds, or `None` once it is over.
+    fn ask(
+        &mut self,
+        split: &SplitData,
+        scored: Option<(Batch, &Losses)>,
+    ) -> Result<Option<(Vec<Mask>, BatchBounds)>, RunError> {
         let search = self.search.as_mut().expect("the search is open");
         if let Some((batch, losses)) = scored {
-            search.tell(&scores(&self.spec.fitness, split, &batch.masks, losses))?;
+            search.tell(&SplitFitness::new(&self.spec.fitness, split).scores(&batch.masks, losses))?;
         }
-        Ok(search.ask()?.map(<[Mask]>::to_vec))
+        Ok(search.ask()?.map(<[Mask]>::to_vec).zip(search.bounds().cloned()))
     }
 
     /// A pipeline's own choice of features, as a search of one evaluation. Its error is that of its inner folds.
@@ -347,9 +368,6 @@ impl Run {
             evaluations,
             stop,
         });
-        if !split.is_last() {
-            return None;
-        }
         let member = |(mask, score)| FrontMember {
             selected: positions(&mask),
             score,
@@ -357,11 +375,22 @@ impl Run {
                 .test(&mask)
                 .map(|confusion| 1.0 - self.spec.fitness.error.accuracy(&confusion)),
         };
+        if !split.is_last() {
+            if self.spec.fronts {
+                self.completed
+                    .fronts
+                    .push(&Vec::from_iter(front.into_iter().map(member)));
+            }
+            return None;
+        }
+        let mut front: Vec<FrontMember> = front.into_iter().map(member).collect();
+        self.completed.fronts.estimate(&mut front);
         let Completed {
             searches,
             confusion,
             predictions,
             time,
+            ..
         } = &self.completed;
         Some(Box::new(FinishedRun {
             result: RunResult {
@@ -372,19 +401,12 @@ impl Run {
             },
             detail: RunDetail {
                 trace,
-                front: front.into_iter().map(member).collect(),
+                front,
                 migrations,
                 predictions: predictions.pack(),
             },
         }))
     }
-}
-
-/// The score of each mask, given their losses.
-pub(crate) fn scores(fitness: &Fitness, split: &SplitData, masks: &[Mask], losses: &Losses) -> Vec<Score> {
-    let score =
-        |(mask, losses): (&Mask, &[f64])| fitness.score(losses, split.class_counts(), mask.size(), mask.features());
-    masks.iter().zip(losses.iter()).map(score).collect()
 }
 
 fn load(saved: &[u8]) -> Result<(Completed, Option<Search>), RunError> {

@@ -38,6 +38,7 @@ fn spec(algorithm: &str, model: Option<ModelChoice>) -> RunSpec {
         budget: Budget::Evaluations(60),
         keep: Vec::new(),
         settings: Settings::new(algorithm),
+        fronts: false,
         pipeline: model.map(|model| PipelineSpec {
             model,
             ..PipelineSpec::default()

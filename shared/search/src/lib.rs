@@ -26,6 +26,8 @@
 //! # Ok::<(), swarmsift_search::SearchError>(())
 //! ```
 //!
+//! A caller may save work with [`Search::bounds`]: a mask that reaches its bound needs no exact score.
+//!
 //! Each algorithm is one file in `algorithms`, written against the [`toolkit`]. `settings` checks what the user asked
 //! for, `engine` runs it, and [`fingerprint()`] identifies the code behind a result.
 

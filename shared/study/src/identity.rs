@@ -50,6 +50,7 @@ fn encode(spec: &RunSpec, code: Fingerprints) -> String {
         budget,
         keep,
         settings,
+        fronts,
         pipeline,
     } = spec;
     let mut lines = Lines::default();
@@ -67,6 +68,7 @@ fn encode(spec: &RunSpec, code: Fingerprints) -> String {
     lines.validation(validation);
     lines.fitness(fitness);
     lines.settings("algorithm", settings);
+    lines.add_unless("fronts", *fronts, false);
     if let Some(pipeline) = pipeline {
         lines.add("code.pipeline", code.pipeline);
         lines.pipeline(pipeline);
@@ -265,6 +267,7 @@ mod tests {
             budget: Budget::Iterations(100),
             keep: Vec::new(),
             settings: Settings::new("gwo"),
+            fronts: false,
             pipeline: None,
         }
     }
@@ -284,8 +287,9 @@ mod tests {
 
     #[test]
     fn every_setting_gives_an_identity_of_its_own() {
-        let changes: [fn(&mut RunSpec); 31] = [
+        let changes: [fn(&mut RunSpec); 32] = [
             |_| {},
+            |spec| spec.fronts = true,
             |spec| spec.pipeline = Some(PipelineSpec::default()),
             |spec| spec.pipeline.get_or_insert_default().model = swarmsift_types::ModelChoice::Knn,
             |spec| spec.pipeline.get_or_insert_default().max_features = Some(3),

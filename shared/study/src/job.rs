@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use swarmsift_data::{Digest, Mask, Scaling};
-use swarmsift_types::{Budget, Losses, ModelSpec, PipelineSpec, Settings};
+use swarmsift_types::{BatchBounds, Budget, Losses, ModelSpec, PipelineSpec, Settings};
 
 use crate::{EncodedRun, Fitness, FoldCount, Validation};
 
@@ -20,6 +20,9 @@ pub struct RunSpec {
     pub budget: Budget,
     pub keep: Vec<usize>,
     pub settings: Settings,
+    /// See [`Design::fronts`](crate::Design::fronts).
+    #[serde(default)]
+    pub fronts: bool,
     /// See [`AlgorithmConfig::pipeline`](crate::AlgorithmConfig::pipeline).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pipeline: Option<PipelineSpec>,
@@ -62,8 +65,13 @@ pub struct AttemptId {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Job {
-    /// Computes the losses of these masks.
-    Score { split: SplitSpec, masks: Vec<Mask> },
+    /// Computes the losses of these masks. One whose `fitness` reaches its bound may be marked as lost instead.
+    Score {
+        split: SplitSpec,
+        masks: Vec<Mask>,
+        fitness: Box<Fitness>,
+        bounds: BatchBounds,
+    },
     /// Steps a run from its `saved` state for about `slice`, and gives its result or its new state.
     Advance {
         spec: Box<RunSpec>,

@@ -42,6 +42,9 @@ pub struct Design {
     /// The models that score every run's subsets, beside the fitness's own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub judges: Vec<Judge>,
+    /// Whether every run keeps its Pareto front of error against size, as a multi-objective algorithm always does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fronts: bool,
 }
 
 /// A checked [`Design`], with the identities of its runs. It is stored as JSON, so a new field needs a default.
@@ -265,6 +268,7 @@ impl Plan {
             seed,
             validation: self.validation,
             fitness: config.fitness.clone(),
+            fronts: self.fronts,
             pipeline: config.pipeline,
             budget: self.budget,
             keep: dataset.keep.clone(),

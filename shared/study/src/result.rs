@@ -89,7 +89,8 @@ impl RunResult {
 pub struct FrontMember {
     pub selected: Vec<u32>,
     pub score: Score,
-    /// The error on the test rows, where the search has any. It is balanced if the score's is.
+    /// The error on the test rows, where the search has any. It is balanced if the score's is. Under `nested-cv` with
+    /// `fronts`, it is estimated from the fronts of the outer folds.
     pub test_error: Option<f64>,
 }
 

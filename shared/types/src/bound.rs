@@ -9,7 +9,7 @@ use crate::Score;
 pub struct Bound {
     /// It matters if its fitness is lower.
     pub fitness: f64,
-    /// It also matters if its error is lower, since it then joins the Pareto front. 0 where no front is kept.
+    /// It also matters if its error is lower, as for a place on a Pareto front. 0 if only the fitness counts.
     pub error: f64,
 }
 
@@ -17,12 +17,39 @@ impl Bound {
     /// The bound of a mask whose score always matters.
     pub const NONE: Self = Self {
         fitness: f64::INFINITY,
-        error: 0.0,
+        error: f64::INFINITY,
     };
+
+    /// Whether a mask can reach it.
+    pub fn is_finite(&self) -> bool {
+        self.fitness.is_finite() && self.error.is_finite()
+    }
 
     /// Whether a mask with this score has lost.
     pub fn is_reached(&self, score: &Score) -> bool {
         score.fitness >= self.fitness && score.error >= self.error
+    }
+
+    /// The lower of each value.
+    pub fn min(self, other: Self) -> Self {
+        Self {
+            fitness: self.fitness.min(other.fitness),
+            error: self.error.min(other.error),
+        }
+    }
+
+    /// The higher of each value.
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            fitness: self.fitness.max(other.fitness),
+            error: self.error.max(other.error),
+        }
+    }
+}
+
+impl From<Score> for Bound {
+    fn from(Score { fitness, error, .. }: Score) -> Self {
+        Self { fitness, error }
     }
 }
 
@@ -31,18 +58,20 @@ impl Bound {
 pub struct BatchBounds {
     /// The bound of each mask. A mask past the end has none.
     pub each: Vec<Bound>,
-    /// Whether a mask must also beat the fitness of every earlier mask of the batch.
+    /// Whether each mask's score lowers the bounds of the masks after it.
     pub tighten: bool,
 }
 
 impl BatchBounds {
-    /// The bound of the mask at `position`, given the lowest fitness of any masks before it.
-    pub fn at(&self, position: usize, lowest_before: f64) -> Bound {
-        let mut bound = self.each.get(position).copied().unwrap_or(Bound::NONE);
-        if self.tighten {
-            bound.fitness = bound.fitness.min(lowest_before);
-        }
-        bound
+    /// The bound of the mask at `position`, given the lowest fitness and error of any masks before it.
+    pub fn at(&self, position: usize, lowest_before: Bound) -> Bound {
+        let bound = self.each.get(position).copied().unwrap_or(Bound::NONE);
+        if self.tighten { bound.min(lowest_before) } else { bound }
+    }
+
+    /// Whether the mask at `position` may be reported as lost.
+    pub fn can_lose(&self, position: usize) -> bool {
+        (self.tighten && position > 0) || self.at(position, Bound::NONE).is_finite()
     }
 
     /// The bounds of the masks at these positions, which ascend.

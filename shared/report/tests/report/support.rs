@@ -45,6 +45,7 @@ pub fn design(datasets: &[&str], algorithms: &[&str], seeds: u64) -> Design {
         budget: Budget::Iterations(2),
         statistics: Statistics::default(),
         judges: Vec::new(),
+        fronts: false,
         datasets: datasets
             .iter()
             .enumerate()

@@ -165,6 +165,18 @@ impl Optimizer for AliChoash {
         batch
     }
 
+    fn bounds(&self, swarm: &Swarm) -> Bounds {
+        match (self.hierarchy, self.lens) {
+            (true, _) => {
+                let attacker = &swarm.members[fittest(&swarm.members)];
+                Bounds::to_beat(swarm.members.iter().chain([attacker]))
+            }
+            (false, Lens::Off) => self.choa.bounds(swarm),
+            // Every move is kept, and the lens then reads its fitness.
+            (false, Lens::Best | Lens::All) => Bounds::None,
+        }
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, mut batch: Vec<Individual>, _: &mut Random) -> Next {
         self.observe(&batch);
         let (attacker, image) = (fittest(&swarm.members), batch.split_off(swarm.members.len()).pop());

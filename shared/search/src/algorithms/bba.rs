@@ -72,6 +72,10 @@ impl Optimizer for Bba {
         }))
     }
 
+    fn bounds(&self, swarm: &Swarm) -> Bounds {
+        Bounds::All(swarm.best.fitness().next_up())
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {
         if let Some(equal) = batch.iter().rfind(|bat| !swarm.best.beats(bat)) {
             swarm.best.clone_from(equal);

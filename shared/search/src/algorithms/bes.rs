@@ -113,6 +113,13 @@ impl Optimizer for Bes {
         }
     }
 
+    fn bounds(&self, swarm: &Swarm) -> Bounds {
+        match &self.phase {
+            Phase::Search(order) => Bounds::to_beat(order.iter().map(|&i| &swarm.members[i])),
+            Phase::Select | Phase::Swoop => Bounds::to_beat(&swarm.members),
+        }
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, random: &mut Random) -> Next {
         match &self.phase {
             Phase::Select => {

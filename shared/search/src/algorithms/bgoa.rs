@@ -100,6 +100,10 @@ impl Optimizer for Bgoa {
             }
         }))
     }
+
+    fn bounds(&self, _: &Swarm) -> Bounds {
+        Bounds::Best
+    }
 }
 
 #[cfg(test)]

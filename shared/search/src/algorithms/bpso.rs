@@ -78,6 +78,10 @@ impl Optimizer for Bpso {
         }))
     }
 
+    fn bounds(&self, _: &Swarm) -> Bounds {
+        Bounds::to_beat(self.bests.iter())
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {
         swarm.members = batch;
         self.bests.observe(&swarm.members);

@@ -187,6 +187,10 @@ impl Optimizer for Capsa {
         self.step(swarm, self.weights(swarm.progress), &OriginalStrategy, random)
     }
 
+    fn bounds(&self, _: &Swarm) -> Bounds {
+        Bounds::to_beat(self.bests.iter())
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {
         swarm.members = batch;
         self.bests.observe(&swarm.members);

@@ -150,6 +150,10 @@ impl Optimizer for Choa {
         )
     }
 
+    fn bounds(&self, _: &Swarm) -> Bounds {
+        Bounds::All(self.archive[LEADERS - 1].fitness())
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {
         self.observe(&batch);
         swarm.members = batch;

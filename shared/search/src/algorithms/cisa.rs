@@ -93,6 +93,10 @@ impl Optimizer for Cisa {
         }))
     }
 
+    fn bounds(&self, swarm: &Swarm) -> Bounds {
+        Bounds::to_beat(&swarm.members)
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {
         swarm.keep_fitter(batch);
         Next::Iteration

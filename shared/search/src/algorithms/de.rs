@@ -55,6 +55,10 @@ impl Optimizer for De {
         }))
     }
 
+    fn bounds(&self, swarm: &Swarm) -> Bounds {
+        Bounds::to_match(&swarm.members)
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {
         for (parent, trial) in swarm.members.iter_mut().zip(batch) {
             if !parent.beats(&trial) {

@@ -191,6 +191,10 @@ impl Optimizer for Ecapsa {
         )
     }
 
+    fn bounds(&self, swarm: &Swarm) -> Bounds {
+        self.capsa.bounds(swarm)
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, random: &mut Random) -> Next {
         self.capsa.tell(swarm, batch, random)
     }

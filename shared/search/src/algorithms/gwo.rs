@@ -67,6 +67,10 @@ impl Optimizer for Gwo {
         }))
     }
 
+    fn bounds(&self, _: &Swarm) -> Bounds {
+        Bounds::All(self.leaders[LEADERS - 1].fitness())
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {
         for wolf in &batch {
             self.observe(wolf);

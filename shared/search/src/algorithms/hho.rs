@@ -121,6 +121,17 @@ impl Optimizer for Hho {
         }
     }
 
+    /// Only dives have a bound: the fitness after any other move is what a later dive must beat.
+    fn bounds(&self, swarm: &Swarm) -> Bounds {
+        let hawks = swarm.members.iter().zip(&self.dives);
+        let asked = hawks.filter(|(_, dive)| dive.is_some() || !self.retrying);
+        Bounds::Each(
+            asked
+                .map(|(hawk, dive)| dive.as_ref().map_or(f64::INFINITY, |_| hawk.fitness()))
+                .collect(),
+        )
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {
         let hawks = swarm.members.iter_mut().zip(&mut self.dives);
         if self.retrying {

@@ -36,4 +36,8 @@ impl Optimizer for RandomSearch {
             }
         }))
     }
+
+    fn bounds(&self, _: &Swarm) -> Bounds {
+        Bounds::Best
+    }
 }

@@ -126,6 +126,10 @@ impl Optimizer for Sbo {
         }))
     }
 
+    fn bounds(&self, swarm: &Swarm) -> Bounds {
+        Bounds::All(swarm.members.iter().map(Individual::fitness).fold(f64::MIN, math::max))
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {
         let population = batch.len();
         swarm.members.extend(batch);

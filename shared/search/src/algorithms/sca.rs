@@ -45,4 +45,8 @@ impl Optimizer for Sca {
             )
         }))
     }
+
+    fn bounds(&self, _: &Swarm) -> Bounds {
+        Bounds::Best
+    }
 }

@@ -58,6 +58,10 @@ impl Optimizer for Schoa {
         }))
     }
 
+    fn bounds(&self, swarm: &Swarm) -> Bounds {
+        self.0.bounds(swarm)
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, random: &mut Random) -> Next {
         self.0.tell(swarm, batch, random)
     }

@@ -88,6 +88,10 @@ impl Optimizer for Sfe {
         Candidate::masks([next])
     }
 
+    fn bounds(&self, swarm: &Swarm) -> Bounds {
+        Bounds::to_match(&swarm.members)
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {
         if swarm.members.first().is_none_or(|current| !current.beats(&batch[0])) {
             swarm.members = batch;

@@ -158,6 +158,13 @@ impl Optimizer for SfePso {
         }
     }
 
+    fn bounds(&self, swarm: &Swarm) -> Bounds {
+        match &self.pso {
+            Some(pso) => Bounds::All(pso.particles[pso.moves % pso.particles.len()].best.fitness),
+            None => self.sfe.bounds(swarm),
+        }
+    }
+
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, random: &mut Random) -> Next {
         if let Some(pso) = &mut self.pso {
             pso.tell(batch[0].fitness());

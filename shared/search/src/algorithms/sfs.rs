@@ -48,10 +48,17 @@ fn toggled(mask: &Mask, feature: usize) -> Mask {
 }
 
 impl<const FLOATING: bool> Sequential<FLOATING> {
+    /// The error that this step's move must be below. A feature is added whatever its error.
+    fn error_to_beat(&self) -> f64 {
+        match self.last_added {
+            Some(_) => math::min(self.error, self.best_errors[self.current.size() - 1]),
+            None => f64::INFINITY,
+        }
+    }
+
     /// Adds or removes the step's best feature if that is allowed, and sets up the next step.
     fn finish_step(&mut self, feature: usize, error: f64) {
-        let adding = self.last_added.is_none();
-        let is_accepted = adding || (error < self.error && error < self.best_errors[self.current.size() - 1]);
+        let is_accepted = error < self.error_to_beat();
         if is_accepted {
             (self.current, self.error) = (toggled(&self.current, feature), error);
             let best_error = &mut self.best_errors[self.current.size()];
@@ -92,6 +99,11 @@ impl<const FLOATING: bool> Optimizer for Sequential<FLOATING> {
                 .take(MAX_BATCH)
                 .map(|&feature| toggled(&self.current, feature)),
         )
+    }
+
+    fn bounds(&self, _: &Swarm) -> Bounds {
+        let best_move = self.best_move.map_or(f64::INFINITY, |(_, error)| error);
+        Bounds::LeastError(math::min(best_move, self.error_to_beat()))
     }
 
     fn tell(&mut self, _: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {

@@ -31,4 +31,8 @@ impl Optimizer for SparseRandom {
             random.subset(swarm.features, size.min(swarm.cap))
         }))
     }
+
+    fn bounds(&self, _: &Swarm) -> Bounds {
+        Bounds::Best
+    }
 }

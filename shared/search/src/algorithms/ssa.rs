@@ -38,4 +38,8 @@ impl Optimizer for Ssa {
             }
         })
     }
+
+    fn bounds(&self, _: &Swarm) -> Bounds {
+        Bounds::Best
+    }
 }

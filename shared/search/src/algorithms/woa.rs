@@ -78,4 +78,8 @@ impl Optimizer for Woa {
             WhaleMove::Spiral { factor } => spiral(x[i], best, factor),
         })
     }
+
+    fn bounds(&self, _: &Swarm) -> Bounds {
+        Bounds::Best
+    }
 }

@@ -56,4 +56,8 @@ impl Optimizer for WoaCm {
                 }),
         )
     }
+
+    fn bounds(&self, _: &Swarm) -> Bounds {
+        Bounds::Best
+    }
 }

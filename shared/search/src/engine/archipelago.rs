@@ -91,6 +91,12 @@ impl Archipelago {
         Some(next - 1)
     }
 
+    /// The iteration after which islands next exchange migrants, if they ever do.
+    pub fn next_migration(&self) -> Option<u64> {
+        let migrator = self.migrator.as_ref().filter(|_| self.islands.len() > 1)?;
+        Some(migrator.next_iteration)
+    }
+
     pub fn migrate(&mut self, iteration: u64) {
         if let Some(migrator) = &mut self.migrator {
             migrator.migrate(&mut self.islands, iteration);

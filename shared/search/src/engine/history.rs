@@ -15,8 +15,9 @@ const MAX_TRACE_POINTS: usize = 256;
 pub struct History {
     pub evaluations: u64,
     pub best: Option<(Mask, Score)>,
-    /// The Pareto front, for a multi-objective algorithm only. Sizes rise and errors fall.
+    /// The Pareto front, if it is kept. Sizes rise and errors fall.
     front: Option<Vec<(Mask, Score)>>,
+    is_multi_objective: bool,
     points: Vec<TracePoint>,
     /// One iteration in this many is traced.
     stride: u64,
@@ -32,36 +33,58 @@ struct TracePoint {
 }
 
 impl History {
-    pub fn new(keeps_front: bool) -> Self {
+    pub fn new(is_multi_objective: bool) -> Self {
         Self {
             evaluations: 0,
             best: None,
-            front: keeps_front.then(Vec::new),
+            front: is_multi_objective.then(Vec::new),
+            is_multi_objective,
             points: Vec::new(),
             stride: 1,
         }
     }
 
+    pub fn keep_front(&mut self) {
+        self.front.get_or_insert_default();
+    }
+
+    pub fn keeps_front(&self) -> bool {
+        self.front.is_some()
+    }
+
+    pub fn best_fitness(&self) -> f64 {
+        self.best.as_ref().map_or(f64::INFINITY, |(_, best)| best.fitness)
+    }
+
+    /// The error that a mask must be below to join the front. Without a front it is 0, and `size` is not called.
+    pub fn error_to_join_front(&self, size: impl FnOnce() -> usize) -> f64 {
+        let Some(front) = &self.front else { return 0.0 };
+        let size = size();
+        let no_larger = &front[..front.partition_point(|(_, member)| member.size as usize <= size)];
+        no_larger.last().map_or(f64::INFINITY, |(_, member)| member.error)
+    }
+
     /// Counts one evaluation. `mask` is called only if the mask is the best so far or on the front.
     pub fn record_evaluation(&mut self, score: Score, mask: impl Fn() -> Mask) {
         self.evaluations += 1;
-        if score == Score::EMPTY {
+        if score == Score::EMPTY || score == Score::UNKNOWN {
             return;
         }
         let weakly_dominates = |a: &Score, b: &Score| a.error <= b.error && a.size <= b.size;
         let mut wins_ties = false;
-        if let Some(front) = &mut self.front
-            && !front.iter().any(|(_, old)| weakly_dominates(old, &score))
+        if score.error < self.error_to_join_front(|| score.size as usize)
+            && let Some(front) = &mut self.front
         {
             front.retain(|(_, old)| !weakly_dominates(&score, old));
             front.insert(front.partition_point(|(_, old)| old.size < score.size), (mask(), score));
             // The answer of a multi-objective method stays on its front.
-            wins_ties = self
-                .best
-                .as_ref()
-                .is_some_and(|(_, best)| weakly_dominates(&score, best));
+            wins_ties = self.is_multi_objective
+                && self
+                    .best
+                    .as_ref()
+                    .is_some_and(|(_, best)| weakly_dominates(&score, best));
         }
-        let to_beat = self.best.as_ref().map_or(f64::INFINITY, |(_, best)| best.fitness);
+        let to_beat = self.best_fitness();
         if score.fitness < to_beat || (wins_ties && score.fitness == to_beat) {
             self.best = Some((mask(), score));
         }

@@ -111,6 +111,21 @@ impl Island {
         self.asked = candidates.into_iter().map(to_individual).collect();
     }
 
+    /// The optimizer's bounds for `asked`, which is not empty.
+    ///
+    /// A migration reads every member's fitness. So an island has no bounds in the iteration before one, or in its
+    /// own last iterations, whose members go on leaving after it has stopped.
+    pub fn bounds(&mut self, next_migration: Option<u64>) -> Bounds {
+        let Swarm { iteration, spent, .. } = self.swarm;
+        let is_ending =
+            iteration >= self.schedule.iterations || self.schedule.remaining_evaluations(spent) < 2 * self.asked.len();
+        let will_migrate = next_migration.is_some_and(|due| iteration >= due || is_ending);
+        if will_migrate || (spent == 0 && self.has_generations()) {
+            return Bounds::None;
+        }
+        self.optimizer.as_dyn().bounds(&self.swarm)
+    }
+
     fn first_batch(&mut self) -> Result<Vec<Candidate>, SearchError> {
         let (features, individuals) = (self.swarm.features, 0..self.schedule.population);
         let own = self.optimizer.as_dyn().first_batch(&self.swarm, &mut self.random)?;

@@ -50,7 +50,7 @@ pub struct Migrator {
     policy: MigrationPolicy,
     random: Random,
     /// The iteration after which the next migration is due.
-    next_iteration: u64,
+    pub next_iteration: u64,
     pub log: Vec<Migration>,
 }
 
@@ -76,6 +76,11 @@ impl Migrator {
             return;
         }
         *next_iteration = (iteration + 1).next_multiple_of(policy.interval);
+        let mut members = islands.iter().flat_map(|island| &island.swarm.members);
+        assert!(
+            members.all(|member| member.fitness().is_finite()),
+            "a candidate that had lost stayed in a population; see `Optimizer::bounds`"
+        );
         // All emigrants are chosen before any arrives, so that none travels two routes at once.
         let emigrants_by_island: Vec<_> = islands
             .iter()

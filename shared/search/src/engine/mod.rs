@@ -5,6 +5,7 @@
 
 mod archipelago;
 mod binarize;
+mod bounds;
 mod cache;
 mod command;
 mod diversity;
@@ -17,7 +18,7 @@ mod search_space;
 
 use serde::{Deserialize, Serialize};
 use swarmsift_data::{Digest, Mask};
-use swarmsift_types::{Budget, Interim, Score, Settings};
+use swarmsift_types::{BatchBounds, Budget, Interim, Score, Settings};
 
 use self::archipelago::Archipelago;
 use self::cache::{PendingBatch, ScoreCache};
@@ -38,6 +39,7 @@ pub struct Search {
     history: History,
     /// The batch that awaits its scores.
     pending: Option<PendingBatch>,
+    is_bounded: bool,
     #[serde(skip)]
     cache: ScoreCache,
 }
@@ -88,8 +90,24 @@ impl Search {
             archipelago,
             history,
             pending: None,
+            is_bounded: true,
             cache: ScoreCache::default(),
         })
+    }
+
+    /// Keeps the Pareto front of all the masks that are scored, as a multi-objective algorithm always does. It changes
+    /// nothing else. Call it before the first [`Self::ask`].
+    pub fn with_front(mut self) -> Self {
+        self.history.keep_front();
+        self
+    }
+
+    /// Tells the optimizers every score, whatever their bounds. The search must be the same, which tests check.
+    pub fn without_bounds(self) -> Self {
+        Self {
+            is_bounded: false,
+            ..self
+        }
     }
 
     /// The masks to score next: distinct, not empty and not in the cache. `None` once the search is over. Until their
@@ -105,7 +123,7 @@ impl Search {
             self.archipelago.ask()?;
             let batch = self.look_up_asked();
             if batch.masks.is_empty() {
-                self.advance(&batch.all_scores(&[]));
+                self.advance(batch, &[]);
             } else {
                 self.pending = Some(batch);
             }
@@ -113,22 +131,32 @@ impl Search {
         Ok(self.pending.as_ref().map(|batch| batch.masks.as_slice()))
     }
 
-    fn look_up_asked(&mut self) -> PendingBatch {
-        let masks = self.archipelago.asked().map(|mask| self.space.to_dataset_mask(mask));
-        self.cache.look_up(masks)
+    /// The bounds of the masks that await their scores, if any do.
+    pub fn bounds(&self) -> Option<&BatchBounds> {
+        self.pending.as_ref().map(|batch| &batch.bounds)
     }
 
-    /// Takes a score for each mask asked, in order. After an error the same masks still await their scores.
+    fn look_up_asked(&mut self) -> PendingBatch {
+        let bounds = self.candidate_bounds();
+        let masks = self.archipelago.asked().map(|mask| self.space.to_dataset_mask(mask));
+        self.cache.look_up(masks, bounds)
+    }
+
+    /// Takes a score for each mask asked, in order: its own, or [`Score::UNKNOWN`] if it has reached its
+    /// [bound](Self::bounds). After an error the same masks still await their scores.
     pub fn tell(&mut self, scores: &[Score]) -> Result<(), SearchError> {
         let asked = self.pending.as_ref().map_or(&[][..], |batch| &batch.masks);
-        let is_valid = |mask: &Mask, score: &Score| {
-            score.fitness.is_finite() && score.error.is_finite() && score.size as usize == mask.size()
-        };
-        if let Some((mask, score)) = asked.iter().zip(scores).find(|(mask, score)| !is_valid(mask, score)) {
-            return Err(SearchError::Scores(format!(
-                "a mask of {} features was given {score:?}",
-                mask.size()
-            )));
+        for (position, (mask, &score)) in asked.iter().zip(scores).enumerate() {
+            let is_valid = match score {
+                Score::UNKNOWN => self.bounds().is_some_and(|bounds| bounds.can_lose(position)),
+                _ => score.fitness.is_finite() && score.error.is_finite() && score.size as usize == mask.size(),
+            };
+            if !is_valid {
+                return Err(SearchError::Scores(format!(
+                    "a mask of {} features was given {score:?}",
+                    mask.size()
+                )));
+            }
         }
         let asked = asked.len();
         let Some(batch) = self.pending.take_if(|_| asked == scores.len()) else {
@@ -137,15 +165,15 @@ impl Search {
                 scores.len()
             )));
         };
-        self.cache.store(scores);
-        self.advance(&batch.all_scores(scores));
+        self.advance(batch, scores);
         Ok(())
     }
 
-    /// Moves the search on, given a score for every candidate of the batch, cached ones included.
-    fn advance(&mut self, scores: &[Score]) {
+    /// Moves the search on, given the scores of the batch's masks. Returns those of all its candidates.
+    fn advance(&mut self, batch: PendingBatch, scores: &[Score]) -> Vec<Score> {
+        let scores = self.cache.complete(batch, scores);
         let step = self.archipelago.evaluations_per_step();
-        for (mask, &score) in self.archipelago.asked().zip(scores) {
+        for (mask, &score) in self.archipelago.asked().zip(&scores) {
             self.history
                 .record_evaluation(score, || self.space.to_dataset_mask(mask).into_owned());
             // Without generations, an iteration may end anywhere in a batch.
@@ -153,12 +181,13 @@ impl Search {
                 self.history.end_iteration(self.history.evaluations / step - 1, || None);
             }
         }
-        if let Some(iteration) = self.archipelago.tell(scores) {
+        if let Some(iteration) = self.archipelago.tell(&scores) {
             if step.is_none() {
                 self.history.end_iteration(iteration, || self.archipelago.diversity());
             }
             self.archipelago.migrate(iteration);
         }
+        scores
     }
 
     /// The whole state except the cache, as bytes. `None` if an optimizer of the user's cannot be saved.

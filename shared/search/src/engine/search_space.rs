@@ -72,6 +72,10 @@ impl SearchSpace {
         self.free.as_ref().map_or(self.kept.features(), Vec::len)
     }
 
+    pub fn kept_features(&self) -> usize {
+        self.free.as_ref().map_or(0, |_| self.kept.size())
+    }
+
     /// The most free features that a mask may hold.
     pub fn cap(&self) -> Option<usize> {
         self.free_slots.map(|free_slots| free_slots.min(self.free_features()))

@@ -48,6 +48,9 @@ pub(crate) trait DynOptimizer: Send {
     }
     fn begin(&mut self, _swarm: &mut Swarm, _random: &mut Random) {}
     fn ask(&mut self, swarm: &Swarm, random: &mut Random) -> Result<Vec<Candidate>, SearchError>;
+    fn bounds(&self, _swarm: &Swarm) -> Bounds {
+        Bounds::None
+    }
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, random: &mut Random) -> Next;
     fn on_migrant(&mut self, _swarm: &mut Swarm, _slot: usize) {}
     fn save(&self) -> Option<Vec<u8>>;
@@ -64,6 +67,10 @@ impl<O: Optimizer> DynOptimizer for O {
 
     fn ask(&mut self, swarm: &Swarm, random: &mut Random) -> Result<Vec<Candidate>, SearchError> {
         Ok(Optimizer::ask(self, swarm, random))
+    }
+
+    fn bounds(&self, swarm: &Swarm) -> Bounds {
+        Optimizer::bounds(self, swarm)
     }
 
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, random: &mut Random) -> Next {

@@ -5,6 +5,7 @@
 //! `libm` and those inside per-feature loops from [`math`]; never call `f64::sin`, `exp`, `powi` and their like.
 
 mod algorithm;
+mod bounds;
 pub(crate) mod code;
 pub mod information;
 pub mod math;
@@ -18,6 +19,7 @@ mod transfer;
 mod vectors;
 
 pub use algorithm::{Algorithm, Family};
+pub use bounds::Bounds;
 pub use code::Code;
 pub use operators::{bounding_box, decaying_mutation_rate, move_sequentially, select_bits};
 pub use optimizer::{Candidate, Filter, IterationCost, Next, Optimizer, Setup};

@@ -75,6 +75,13 @@ pub trait Optimizer: Serialize + DeserializeOwned + Send + 'static {
     /// Proposes the next candidates. An empty batch means that the algorithm has finished.
     fn ask(&mut self, swarm: &Swarm, random: &mut Random) -> Vec<Candidate>;
 
+    /// Called after `ask`: what its candidates must beat to matter. Bounds make a run faster, and must not change it.
+    ///
+    /// A candidate that has lost may join `swarm.members` only if each iteration is one batch that replaces them all.
+    fn bounds(&self, _swarm: &Swarm) -> Bounds {
+        Bounds::None
+    }
+
     /// Takes the candidates back, clipped, capped and scored, in the order asked. `swarm.best` is already updated. By
     /// default they become the population.
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, _random: &mut Random) -> Next {

@@ -1,6 +1,7 @@
 //! Drives searches through the public interface, on problems with a known answer.
 
 mod baselines;
+mod bounds;
 mod commands;
 mod conformance;
 mod engine;

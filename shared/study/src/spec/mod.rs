@@ -56,6 +56,8 @@ pub struct StudySpec {
     pub fitness: Table,
     /// Models that score the chosen subsets, each given as the fitness's `model` is. They repeat no search.
     pub judges: Vec<SpecValue>,
+    /// Keeps every algorithm's Pareto front of error against size.
+    pub fronts: bool,
     /// How the algorithms are compared.
     pub statistics: Statistics,
     /// The data; at least one table.

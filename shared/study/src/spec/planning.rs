@@ -90,6 +90,7 @@ impl StudySpec {
             algorithms,
             control,
             judges,
+            fronts: self.fronts,
         };
         check_rows(&design, &data)?;
         let plan = Plan::new(design, registry).map_err(|error| KeyError::new("", error))?;

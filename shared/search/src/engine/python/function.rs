@@ -150,10 +150,7 @@ impl Objective {
         let batch = self.search.look_up_asked();
         let scored = (self.scorer)(&batch.masks);
         self.is_interrupted = scored.is_none();
-        let scored = scored?;
-        self.search.cache.store(&scored);
-        let scores = batch.all_scores(&scored);
-        self.search.advance(&scores);
+        let scores = self.search.advance(batch, &scored?);
         self.set_diversity(diversity);
         Some(scores)
     }
