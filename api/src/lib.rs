@@ -4,7 +4,7 @@
 //! the same results on one thread or on a cluster.
 //!
 //! ```
-//! use swarmsift::{AlgorithmSpec, DatasetSpec, RunOptions, Seeds, Study, StudySpec};
+//! use swarmsift::{AlgorithmSpec, DatasetSpec, Metric, RunOptions, Seeds, Study, StudySpec};
 //!
 //! let spec = StudySpec {
 //!     seeds: Seeds::Count(3),
@@ -15,7 +15,7 @@
 //! let results = Study::new(&spec)?.run(&RunOptions::default(), &mut ())?.tables()?;
 //! assert_eq!(results.runs.len(), 6);
 //! assert_eq!(results.runs[0].algorithm, "gwo population=5");
-//! assert!(results.runs.iter().all(|run| run.accuracy > 0.8));
+//! assert!(results.runs.iter().all(|run| run.score(Metric::Accuracy) > Some(0.8)));
 //! # Ok::<(), swarmsift::Error>(())
 //! ```
 //!
@@ -41,6 +41,7 @@ mod client;
 pub mod data;
 mod error;
 mod fitness;
+mod imported;
 mod local;
 pub mod node;
 mod observer;
@@ -63,7 +64,9 @@ pub use swarmsift_proto::Contact;
 /// Tables, figures and pages, and the typed rows of a study's results.
 pub use swarmsift_report as report;
 pub use swarmsift_report::ReportFilter;
-pub use swarmsift_report::analysis::{Comparison, FailedRun, RunRow, Standing, StudyResults, Summary};
+pub use swarmsift_report::analysis::{
+    Comparison, FailedRun, ImportedRun, JudgedRun, Metric, RunRow, Standing, StudyResults, Summary,
+};
 /// The database in a results folder, for readers that need more than [`Results`] gives.
 pub use swarmsift_store as store;
 pub use swarmsift_study::spec::{

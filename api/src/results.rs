@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use swarmsift_report::analysis::{StudyResults, Summary, analyse};
-use swarmsift_report::{PAGE, ReportFilter};
+use swarmsift_report::{PAGE, PredictionFiles, ReportFilter};
 use swarmsift_store::{FILE_NAME, Store};
 use swarmsift_study::status::UnderWay;
 use swarmsift_study::{Plan, StudyId};
@@ -119,11 +119,26 @@ impl Results {
         Ok(analyse(&self.store, self.id, filter)?)
     }
 
+    /// Every prediction on one dataset as CSV: those of the fitness's model, or of the `judge` with this label.
+    pub fn predictions_csv(&self, dataset: &str, judge: Option<&str>) -> Result<Vec<u8>> {
+        Ok(swarmsift_report::predictions_csv(&self.store, self.id, dataset, judge)?)
+    }
+
     /// Writes the report, with its tables and figures, and returns the summary and the path of the page.
     ///
     /// With no `out`, the folder's latest study goes to the results folder itself. Anything else goes to a folder of its
     /// own under `subsets`, so that the main results stay as they are.
     pub fn write_report(&self, out: Option<&Path>, filter: &ReportFilter) -> Result<(Summary, PathBuf)> {
+        self.write_report_with(out, filter, PredictionFiles::default())
+    }
+
+    /// As [`Self::write_report`], with a choice of when the predictions are written.
+    pub fn write_report_with(
+        &self,
+        out: Option<&Path>,
+        filter: &ReportFilter,
+        predictions: PredictionFiles,
+    ) -> Result<(Summary, PathBuf)> {
         let is_latest = self.id == self.store.latest_study()?;
         let is_main = is_latest && filter.is_whole_study();
         let out = match (out, self.folder()) {
@@ -155,7 +170,7 @@ impl Results {
             }
         };
         Ok((
-            swarmsift_report::write(&self.store, self.id, &out, filter)?,
+            swarmsift_report::write_with(&self.store, self.id, &out, filter, predictions)?,
             out.join(PAGE),
         ))
     }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use swarmsift_data::Dataset;
 use swarmsift_diagnostics::Diagnosis;
 use swarmsift_formats::{Loaded, ReadOptions};
-use swarmsift_study::spec::{DataSource, DatasetSpec, KeyError, ReadDataset};
+use swarmsift_study::spec::{DataSource, DatasetSpec, ImportRequest, KeyError, ReadDataset};
+use swarmsift_study::{Design, ImportedResults};
 use swarmsift_text::closest;
 
 use crate::catalogue::{self, Cache};
@@ -89,17 +90,27 @@ impl DataSource for Sources<'_> {
                 (loaded, Some(reading.to_string()), credit)
             }
         };
-        let mut findings = Vec::new();
-        for finding in Diagnosis::of(&loaded, &[]).flattering() {
+        let (diagnosis, mut findings) = (Diagnosis::of(&loaded, &[]), Vec::new());
+        for finding in diagnosis.flattering() {
             self.observer.notify(Event::DatasetFinding { name, finding });
             findings.push(finding.message.to_string());
         }
+        let messages = diagnosis.findings.iter().map(|finding| finding.message.to_string());
         Ok(ReadDataset {
+            other_findings: messages.filter(|message| !findings.contains(message)).collect(),
             dataset: loaded.dataset,
             reading,
             findings,
             credit,
         })
+    }
+
+    fn import(&mut self, request: &ImportRequest, design: &Design) -> Result<ImportedResults, String> {
+        let path = &request.path;
+        if !path.exists() {
+            return Err(format!("there is no file {}; {}", path.display(), hint(path)));
+        }
+        crate::imported::read(request, design)
     }
 }
 

@@ -83,7 +83,7 @@ fn data_in_memory_gives_the_runs_of_its_file() {
             .runs;
         Vec::from_iter(
             runs.into_iter()
-                .map(|run| (run.accuracy, run.fitness, run.selected_names)),
+                .map(|run| (run.scores, run.fitness, run.selected_names)),
         )
     });
     assert_eq!((from_values.len(), &from_values), (3, &from_file));

@@ -5,7 +5,6 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use pythonize::pythonize;
-use swarmsift::report::analysis::CsvHeaders;
 
 use crate::error::detached;
 
@@ -36,13 +35,15 @@ impl Results {
         detached(py, || swarmsift::Results::open(folder).map(Self::from))
     }
 
-    /// The summary and every row as plain data, the headers of the CSV files, and the summary as text.
+    /// The summary and every row as plain data, and the summary as text.
     fn tables<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let tables = self.read(py, swarmsift::Results::tables)?;
-        Ok(pythonize(
-            py,
-            &(&tables, CsvHeaders::default(), tables.summary.to_string()),
-        )?)
+        Ok(pythonize(py, &(&tables, tables.summary.to_string()))?)
+    }
+
+    /// One dataset's predictions as CSV.
+    fn predictions(&self, py: Python, dataset: &str, judge: Option<&str>) -> PyResult<Vec<u8>> {
+        self.read(py, |results| results.predictions_csv(dataset, judge))
     }
 
     fn to_html(&self, py: Python) -> PyResult<String> {

@@ -72,6 +72,7 @@ impl DataSource for StandIn {
             .unwrap()
             .dataset;
         Ok(ReadDataset {
+            other_findings: Vec::new(),
             dataset,
             reading: None,
             credit: None,

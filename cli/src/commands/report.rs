@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use swarmsift::report::PredictionFiles;
 use swarmsift::{HolmFamily, ReportFilter, Results, Test};
 
 use crate::error::Result;
@@ -42,6 +43,10 @@ pub struct Args {
     #[arg(long, value_parser = one_of::<HolmFamily>())]
     family: Option<HolmFamily>,
 
+    /// Write every held-out prediction, also where they are over a million
+    #[arg(long)]
+    predictions: bool,
+
     /// Write the files to this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -51,6 +56,10 @@ pub fn run(args: Args, context: &Context) -> Result {
     let results = match &args.study {
         Some(id) => Results::open_study(&args.folder, id)?,
         None => Results::open(&args.folder)?,
+    };
+    let predictions = match args.predictions {
+        true => PredictionFiles::Always,
+        false => PredictionFiles::IfSmall,
     };
     let Args {
         datasets,
@@ -68,6 +77,6 @@ pub fn run(args: Args, context: &Context) -> Result {
         test,
         family,
     };
-    let (summary, page) = results.write_report(out.as_deref(), &filter)?;
+    let (summary, page) = results.write_report_with(out.as_deref(), &filter, predictions)?;
     results::print_summary(&summary, &page, context.output)
 }

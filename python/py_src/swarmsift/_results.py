@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import io
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from swarmsift import _core
 from swarmsift._settings import StrPath
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Results:
@@ -24,6 +28,10 @@ class Results:
         The ranking of the algorithms across datasets.
     times, failures : DataFrame
         The rows of `times.csv` and `failures.csv`.
+    judges, judge_comparisons : DataFrame
+        The rows of `judges.csv` and `judge-comparisons.csv`: each judge's scores of each run, and the tests on them.
+    imported : DataFrame
+        The rows of `imported.csv`: the results that were computed elsewhere.
     headline : str
         Which algorithm leads, by how much, and whether that is significant.
     summary : dict
@@ -35,17 +43,42 @@ class Results:
     def __init__(self, stored: _core.Results, folder: Path | None) -> None:
         import pandas as pd
 
-        tables, headers, self._text = stored.tables()
+        tables, self._text = stored.tables()
+        headers = tables["headers"]
         self.runs: pd.DataFrame = pd.DataFrame(tables["runs"], columns=[*headers["runs"], "selected_names"])
         self.times: pd.DataFrame = pd.DataFrame(tables["runs"], columns=headers["times"])
         self.comparisons: pd.DataFrame = pd.DataFrame(tables["comparisons"], columns=headers["comparisons"])
         self.failures: pd.DataFrame = pd.DataFrame(tables["failures"], columns=headers["failures"])
+        self.judges: pd.DataFrame = pd.DataFrame(tables["judges"], columns=headers["judges"])
+        self.judge_comparisons: pd.DataFrame = pd.DataFrame(
+            tables["judge_comparisons"], columns=headers["judge_comparisons"]
+        )
+        self.imported: pd.DataFrame = pd.DataFrame(tables["imported"], columns=headers["imported"])
         self.standings: pd.DataFrame = pd.DataFrame(tables["standings"])
         self.summary: dict[str, Any] = tables["summary"]
         self.headline: str = self.summary["answer"]
         self.folder = folder
         # The figures are drawn from the store when they are first shown.
         self._html: str | _core.Results = stored
+        self._stored: _core.Results | None = stored
+
+    def predictions(self, dataset: str, judge: str | None = None) -> pd.DataFrame:
+        """Every held-out prediction on one dataset, by the fitness's model or by the judge with this label.
+
+        The columns are those of the files in `predictions/`.
+        """
+        import pandas as pd
+
+        if self._stored is None and self.folder is None:
+            raise ValueError("a copy of results in memory has no predictions; give `run` a folder as `out`")
+        stored = self._stored or _core.Results(Path(self.folder or ""))
+        return pd.read_csv(
+            io.BytesIO(stored.predictions(dataset, judge)),
+            dtype={"dataset": str, "algorithm": str},
+            float_precision="round_trip",
+            keep_default_na=False,
+            na_values=[""],
+        )
 
     def __repr__(self) -> str:
         return self._text
@@ -56,7 +89,7 @@ class Results:
         return self._html
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_html": self._repr_html_()}
+        return {**vars(self), "_html": self._repr_html_(), "_stored": None}
 
 
 def load(folder: StrPath) -> Results:

@@ -17,6 +17,7 @@ mod notation;
 mod options;
 mod patterns;
 mod reading;
+mod records;
 mod side_columns;
 mod table;
 mod training_schema;
@@ -31,6 +32,7 @@ pub use infer::NewRows;
 pub use memory::{MemoryTable, Series};
 pub use options::{ColumnRef, Decimal, Delimiter, LetterCase, ReadOptions, TaskChoice, Transform};
 pub use reading::{LeftOutReason, Loaded, Reading, RowNames, Unmatched, minority_count};
+pub use records::Records;
 pub use side_columns::SideColumn;
 pub use training_schema::TrainingSchema;
 

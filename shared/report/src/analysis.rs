@@ -2,13 +2,13 @@
 //!
 //! ```no_run
 //! use swarmsift_report::ReportFilter;
-//! use swarmsift_report::analysis::analyse;
+//! use swarmsift_report::analysis::{Metric, analyse};
 //! use swarmsift_store::Store;
 //!
 //! let store = Store::open("results".as_ref())?;
 //! let results = analyse(&store, store.latest_study()?, &ReportFilter::default())?;
 //! for run in &results.runs {
-//!     println!("{} on {}: {} with {:?}", run.algorithm, run.dataset, run.accuracy, run.selected_names);
+//!     println!("{} on {}: {:?} with {:?}", run.algorithm, run.dataset, run.score(Metric::Auc), run.selected_names);
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -20,7 +20,7 @@ use swarmsift_study::StudyId;
 
 pub use crate::output::{CsvHeaders, Summary};
 pub use crate::results::metrics::Metric;
-pub use crate::results::rows::{Comparison, FailedRun, RunRow, Standing};
+pub use crate::results::rows::{Comparison, FailedRun, ImportedRun, JudgedRun, RunRow, Scores, Standing, SweptFields};
 use crate::results::{Analysis, rows};
 use crate::{ReportError, ReportFilter};
 
@@ -33,10 +33,18 @@ pub struct StudyResults {
     pub runs: Vec<RunRow>,
     /// The tests between two algorithms on one dataset: the rows of `comparisons.csv`.
     pub comparisons: Vec<Comparison>,
-    /// The ranking across datasets, by metric and then from the best algorithm down. Accuracy comes first.
+    /// The ranking across datasets, by metric and then from the best algorithm down. The headline score comes first.
     pub standings: Vec<Standing>,
     /// The runs that failed: the rows of `failures.csv`.
     pub failures: Vec<FailedRun>,
+    /// Each judge's scores of each run: the rows of `judges.csv`.
+    pub judges: Vec<JudgedRun>,
+    /// The tests on those scores: the rows of `judge-comparisons.csv`.
+    pub judge_comparisons: Vec<Comparison>,
+    /// The results that were computed elsewhere: the rows of `imported.csv`.
+    pub imported: Vec<ImportedRun>,
+    /// The columns of those files, which depend on the task and on what is swept.
+    pub headers: CsvHeaders,
 }
 
 /// Analyses the runs of `study` that have finished so far. It writes no file.
@@ -57,5 +65,9 @@ pub fn analyse(store: &Store, study: StudyId, filter: &ReportFilter) -> Result<S
         comparisons: rows::comparisons(&analysis).collect(),
         standings: rows::standings(&analysis),
         failures: rows::failures(results).collect(),
+        judges: rows::judged_runs(&analysis).collect(),
+        judge_comparisons: analysis.judges.iter().flat_map(rows::comparisons).collect(),
+        imported: rows::imported_runs(results).collect(),
+        headers: CsvHeaders::new(results),
     })
 }

@@ -13,6 +13,8 @@ pub enum ReportError {
     Store(#[from] StoreError),
     #[error(transparent)]
     Write(#[from] WriteError),
+    #[error("cannot make the Excel workbook: {0}")]
+    Workbook(#[from] rust_xlsxwriter::XlsxError),
     #[error("the stored study cannot be split as it was: {0}")]
     Splits(#[from] PlanError),
     /// The [`ReportFilter`](crate::ReportFilter) names a dataset or algorithm that the study does not have.
@@ -34,7 +36,7 @@ impl ReportError {
         match self {
             Self::Store(error) => error.is_bad_input(),
             Self::Filter(_) => true,
-            Self::Write(_) | Self::Splits(_) => false,
+            Self::Write(_) | Self::Workbook(_) | Self::Splits(_) => false,
         }
     }
 }

@@ -25,7 +25,8 @@ pub mod text;
 
 pub use error::ReportError;
 pub use output::{
-    MetricSummary, PAGE, RunsUnderWay, SearchFigures, Summary, SummaryRow, html_fragment, summarise, write,
+    JudgeSummary, MetricSummary, PAGE, PredictionFiles, RunsUnderWay, SearchFigures, Summary, SummaryRow,
+    html_fragment, predictions_csv, summarise, write, write_with,
 };
 pub use results::ReportFilter;
 pub use results::caveats::excerpt;

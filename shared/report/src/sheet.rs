@@ -5,7 +5,8 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 /// One field of a CSV row.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[serde(untagged)]
 pub enum Value<'a> {
     Text(Cow<'a, str>),
     /// A number, written with the fewest digits that read back as the same value.
@@ -13,6 +14,14 @@ pub enum Value<'a> {
     Integer(u64),
     /// An empty field.
     Missing,
+}
+
+impl<'a> Value<'a> {
+    /// A name that may be a plain number, as the class `-1` is. It is written exactly as it is spelt.
+    pub fn number_or_text(name: &'a str) -> Self {
+        let number = name.parse::<i32>().ok().filter(|number| number.to_string() == name);
+        number.map_or(name.into(), |number| Self::Number(number.into()))
+    }
 }
 
 macro_rules! value_from {

@@ -91,6 +91,7 @@ impl<'a> Procedure<'a> {
             statistics: Statistics::default(),
             judges: Vec::new(),
             fronts: false,
+            imported: Vec::new(),
             algorithms: vec![selector, config(ALL_FEATURES, ALL_FEATURES, unlimited, &entry)],
             datasets: vec![entry.clone()],
             control: 0,

@@ -13,11 +13,31 @@ pub struct Confusion {
     cells: Vec<(u32, u32, u64)>,
 }
 
+/// The scores of one class against the others, or their means over classes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct OneAgainstRest {
+    /// `None` if the class has no rows.
+    pub sensitivity: Option<f64>,
+    /// `None` if the other classes have no rows.
+    pub specificity: Option<f64>,
+    /// It is 0 for a class that is never predicted. Like `f1`, it is `None` if the class has no rows either.
+    pub precision: Option<f64>,
+    pub f1: Option<f64>,
+}
+
 #[derive(Clone, Copy, Default)]
 struct ClassCounts {
     actual: u64,
     predicted: u64,
     correct: u64,
+}
+
+impl ClassCounts {
+    /// `rows` counts those of all classes.
+    fn specificity(&self, rows: u64) -> Option<f64> {
+        let others = rows - self.actual;
+        ratio(others - (self.predicted - self.correct), others)
+    }
 }
 
 impl Confusion {
@@ -112,9 +132,23 @@ impl Confusion {
 
     /// The share of the other classes' rows that were not predicted as `class`. `None` if they have no rows.
     pub fn specificity(&self, class: u32) -> Option<f64> {
-        let counts = *self.class_counts().get(class as usize)?;
-        let others = self.rows() - counts.actual;
-        ratio(others - (counts.predicted - counts.correct), others)
+        self.class_counts().get(class as usize)?.specificity(self.rows())
+    }
+
+    /// The scores of the `positive` class or, without one, the mean of each over the classes that have it.
+    pub fn one_against_rest(&self, positive: Option<u32>) -> OneAgainstRest {
+        let (mut classes, rows) = (self.class_counts(), self.rows());
+        match positive {
+            Some(positive) => classes = vec![classes.get(positive as usize).copied().unwrap_or_default()],
+            None => classes.retain(|class| class.actual + class.predicted > 0),
+        }
+        let mean = |score: &dyn Fn(&ClassCounts) -> Option<f64>| mean(classes.iter().filter_map(score));
+        OneAgainstRest {
+            sensitivity: mean(&|class| ratio(class.correct, class.actual)),
+            specificity: mean(&|class| class.specificity(rows)),
+            precision: mean(&|class| ratio(class.correct, class.predicted).or((class.actual > 0).then_some(0.0))),
+            f1: mean(&|class| ratio(2 * class.correct, class.actual + class.predicted)),
+        }
     }
 
     fn add(&mut self, truth: u32, predicted: u32, rows: u64) {
@@ -145,13 +179,13 @@ impl Confusion {
     }
 
     fn mean_over_classes(&self, score: impl Fn(&ClassCounts) -> Option<f64>) -> f64 {
-        let scores: Vec<f64> = self.class_counts().iter().filter_map(score).collect();
-        if scores.is_empty() {
-            0.0
-        } else {
-            scores.iter().sum::<f64>() / scores.len() as f64
-        }
+        mean(self.class_counts().iter().filter_map(score)).unwrap_or(0.0)
     }
+}
+
+fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.fold((0.0, 0_u32), |(sum, count), value| (sum + value, count + 1));
+    (count > 0).then(|| sum / f64::from(count))
 }
 
 fn ratio(part: u64, total: u64) -> Option<f64> {

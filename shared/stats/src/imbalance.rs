@@ -9,6 +9,11 @@ pub fn is_imbalanced(class_counts: &[usize]) -> bool {
     }
 }
 
+/// The class with the fewest rows, which is the positive one by default. Of equal ones it is the last, such as `yes`.
+pub fn smallest_class(class_counts: &[usize]) -> Option<usize> {
+    (0..class_counts.len()).rev().min_by_key(|&class| class_counts[class])
+}
+
 #[cfg(test)]
 mod tests {
     use super::is_imbalanced;

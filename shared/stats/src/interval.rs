@@ -1,5 +1,8 @@
 //! Confidence intervals: for the mean of scores or of paired differences over resampled splits, and for a share.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::distribution::{critical_value, t_two_tails};
@@ -43,6 +46,15 @@ pub struct MeanEstimate {
     pub p: Option<f64>,
 }
 
+/// The two-sided critical value of Student's t. It takes a bisection, and a report needs the same few many times.
+fn critical_t(degrees_of_freedom: usize, level: f64) -> f64 {
+    thread_local! {
+        static KNOWN: RefCell<BTreeMap<(usize, u64), f64>> = const { RefCell::new(BTreeMap::new()) };
+    }
+    let find = || critical_value(|t| t_two_tails(t, degrees_of_freedom), 1.0 - level);
+    KNOWN.with_borrow_mut(|known| *known.entry((degrees_of_freedom, level.to_bits())).or_insert_with(find))
+}
+
 /// Estimates the mean of `values`, with intervals at a confidence `level` such as 0.95.
 ///
 /// `test_to_train` is the ratio of test rows to training rows, which is 1 / (K - 1) for K folds. Neither interval is
@@ -53,7 +65,7 @@ pub fn estimate_mean(values: &[f64], test_to_train: f64, level: f64) -> Result<M
     if !test_to_train.is_finite() {
         return Err(Undefined::NotFinite);
     }
-    let critical_t = critical_value(|t| t_two_tails(t, count - 1), 1.0 - level);
+    let critical_t = critical_t(count - 1, level);
     let corrected_error = sd * (1.0 / count as f64 + test_to_train).sqrt();
     let t = (sd > 0.0).then(|| mean / corrected_error);
     Ok(MeanEstimate {

@@ -19,11 +19,11 @@ mod stability;
 mod summary;
 
 pub use comparison::{Magnitude, PValueMethod, Test, TestResult, Verdict, WinTieLoss, compare, holm, pairwise_holm};
-pub use confusion::Confusion;
+pub use confusion::{Confusion, OneAgainstRest};
 pub use distribution::{chi_square_tail, normal_tail};
 pub use friedman::{Friedman, cliques, critical_difference, friedman, mean_ranks, nemenyi_q};
-pub use hypervolume::hypervolume;
-pub use imbalance::is_imbalanced;
+pub use hypervolume::{hypervolume, igd, non_dominated};
+pub use imbalance::{is_imbalanced, smallest_class};
 pub use interval::{Interval, MeanEstimate, estimate_mean, wilson};
 pub use probabilities::{CalibrationBin, Forecast, Roc, calibration_curve};
 pub use rank::{Better, round_for_ties};

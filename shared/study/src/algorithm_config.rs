@@ -1,5 +1,7 @@
 //! One algorithm of a study, with one value for each of its settings.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use swarmsift_types::{Basis, PipelineSpec, Provenance, Settings};
 
@@ -25,7 +27,7 @@ pub struct AlgorithmConfig {
 /// One value of a swept setting.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SweptValue {
-    /// Such as `population` or `alpha`.
+    /// As the label has it, such as `population`, `alpha` or `fitness.alpha`.
     pub key: String,
     /// As the study spells it.
     pub value: String,
@@ -33,7 +35,30 @@ pub struct SweptValue {
     pub of_fitness: bool,
 }
 
+/// Comes before a key of the fitness that an algorithm of the study sweeps too.
+const FITNESS_PREFIX: &str = "fitness.";
+
 impl SweptValue {
+    /// The setting's own name, such as `alpha`.
+    pub fn setting(&self) -> &str {
+        self.key.strip_prefix(FITNESS_PREFIX).unwrap_or(&self.key)
+    }
+
+    /// The name of its column in CSV files, such as `param_alpha` or `fitness_alpha`.
+    pub fn column(&self) -> String {
+        let owner = if self.of_fitness { "fitness" } else { "param" };
+        format!("{owner}_{}", self.setting().replace('.', "_"))
+    }
+
+    /// Its value, if that is a number.
+    pub fn number(&self) -> Option<f64> {
+        self.value
+            .replace('_', "")
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
+    }
+
     /// What `values` add to a label, such as ` population=20 alpha=0.5`.
     pub fn suffix(values: &[Self]) -> String {
         values
@@ -82,10 +107,28 @@ impl AlgorithmConfig {
     }
 }
 
+/// Where the fitness and an algorithm sweep settings of one name, calls the fitness's `fitness.NAME` in every label.
+pub(crate) fn qualify_shared_keys(configs: &mut [AlgorithmConfig]) {
+    let all_swept = configs.iter().flat_map(|config| &config.swept);
+    let of_algorithms: HashSet<String> = (all_swept.filter(|swept| !swept.of_fitness))
+        .map(|swept| swept.key.clone())
+        .collect();
+    for config in configs {
+        let name = config.sweep_name().to_owned();
+        for swept in &mut config.swept {
+            if swept.of_fitness && of_algorithms.contains(&swept.key) {
+                swept.key.insert_str(0, FITNESS_PREFIX);
+            }
+        }
+        config.label = name + &SweptValue::suffix(&config.swept);
+    }
+}
+
 /// The positions of the algorithms that `label` means.
 ///
 /// That is the one with this label, or else all of the sweep with this name, or else all with a swept value such as
-/// `alpha=0.99`. Where both the fitness and an algorithm sweep that key, the fitness's is meant.
+/// `alpha=0.99`. Where both the fitness and an algorithm sweep that key, the fitness's is meant. The key may
+/// also be a [column](SweptValue::column).
 pub fn find_by_label(configs: &[AlgorithmConfig], label: &str) -> Vec<usize> {
     if let Some(position) = configs.iter().position(|config| config.label == label) {
         return vec![position];
@@ -94,13 +137,13 @@ pub fn find_by_label(configs: &[AlgorithmConfig], label: &str) -> Vec<usize> {
     match label.split_once('=') {
         Some((key, value)) if sweep.is_empty() => {
             let mut all_swept = configs.iter().flat_map(|config| &config.swept);
-            let of_fitness = all_swept.any(|swept| swept.of_fitness && swept.key == key);
-            let wanted = SweptValue {
-                key: key.to_owned(),
-                value: value.to_owned(),
-                of_fitness,
+            let setting = key.strip_prefix(FITNESS_PREFIX).unwrap_or(key);
+            let of_fitness = setting != key || all_swept.any(|swept| swept.of_fitness && swept.setting() == key);
+            let is_meant = |swept: &SweptValue| {
+                let has_key = (swept.setting() == setting && swept.of_fitness == of_fitness) || swept.column() == key;
+                has_key && swept.value == value
             };
-            positions(configs, |config| config.swept.contains(&wanted))
+            positions(configs, |config| config.swept.iter().any(is_meant))
         }
         _ => sweep,
     }
@@ -143,5 +186,20 @@ mod tests {
         let meant = ["gwo tuned", "gwo", "alpha=0.5", "tuned"].map(|label| find_by_label(&configs, label));
         assert_eq!(meant, [vec![2], vec![0, 1], vec![0, 3], vec![]]);
         assert_eq!(find_by_label(&[config("sbo", &[("0.5", false)])], "alpha=0.5"), [0]);
+    }
+
+    #[test]
+    fn the_alpha_of_an_algorithm_is_not_that_of_the_fitness() {
+        let mut configs = [
+            config("sbo", &[("0.5", false), ("0.9", true)]),
+            config("gwo", &[("0.5", true)]),
+        ];
+        qualify_shared_keys(&mut configs);
+        let labels = configs.each_ref().map(|config| config.label.as_str());
+        assert_eq!(labels, ["sbo alpha=0.5 fitness.alpha=0.9", "gwo fitness.alpha=0.5"]);
+        let columns = Vec::from_iter(configs[0].swept.iter().map(SweptValue::column));
+        assert_eq!(columns, ["param_alpha", "fitness_alpha"]);
+        let meant = ["sbo", "alpha=0.5", "fitness.alpha=0.5", "param_alpha=0.5"];
+        assert_eq!(meant.map(|label| find_by_label(&configs, label)), [[0], [1], [1], [0]]);
     }
 }

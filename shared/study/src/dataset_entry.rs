@@ -31,6 +31,12 @@ pub struct DatasetEntry {
     /// What was found in the data that could flatter an accuracy, such as dependent rows. Each is a few sentences.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<String>,
+    /// What else was found in it, such as stray values or constant features.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_findings: Vec<String>,
+    /// The position of the positive class, if the study names it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub positive: Option<u32>,
 }
 
 impl DatasetEntry {
@@ -55,7 +61,15 @@ impl DatasetEntry {
             credit: None,
             reading: None,
             findings: Vec::new(),
+            other_findings: Vec::new(),
+            positive: None,
         }
+    }
+
+    /// The class that sensitivity, precision and F1 are about: the one named, or else the smaller. `None` unless there are two.
+    pub fn positive_class(&self) -> Option<u32> {
+        let smaller = swarmsift_stats::smallest_class(&self.class_counts).filter(|_| self.classes.len() == 2)?;
+        Some(self.positive.filter(|&class| class < 2).unwrap_or(smaller as u32))
     }
 
     /// The number of features.

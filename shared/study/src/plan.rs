@@ -12,8 +12,8 @@ use swarmsift_types::{Budget, Settings};
 use crate::identity::{self, Fingerprints};
 use crate::settings::check_model;
 use crate::{
-    AlgorithmConfig, AlgorithmDescription, Capabilities, DatasetEntry, Judge, Registry, RunId, RunKey, RunSpec, Splits,
-    Statistics, StudyId, Validation,
+    AlgorithmConfig, AlgorithmDescription, Capabilities, DatasetEntry, ImportedResults, Judge, Registry, RunId, RunKey,
+    RunSpec, Splits, Statistics, StudyId, Validation,
 };
 
 /// The most runs that one study may have.
@@ -45,6 +45,9 @@ pub struct Design {
     /// Whether every run keeps its Pareto front of error against size, as a multi-objective algorithm always does.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fronts: bool,
+    /// Algorithms whose results were computed elsewhere. They have no runs, and only the report knows them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub imported: Vec<ImportedResults>,
 }
 
 /// A checked [`Design`], with the identities of its runs. It is stored as JSON, so a new field needs a default.
@@ -302,7 +305,11 @@ impl Design {
         })?;
         distinct("seed", self.seeds.iter())?;
         distinct("dataset", self.datasets.iter().map(|dataset| &dataset.name))?;
-        distinct("algorithm", self.algorithms.iter().map(|config| &config.label))?;
+        let labels = self.algorithms.iter().map(|config| &config.label);
+        distinct(
+            "algorithm",
+            labels.chain(self.imported.iter().map(|imported| &imported.label)),
+        )?;
         self.validation.check().map_err(|error| about(&self.name, error))?;
         for config in &self.algorithms {
             config.fitness.check().map_err(|error| about(&config.label, error))?;

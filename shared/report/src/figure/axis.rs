@@ -19,6 +19,8 @@ pub struct Axis {
     must_include: Vec<f64>,
     /// The lowest and highest value that may get a tick.
     tick_limits: [f64; 2],
+    /// The names of the positions 0, 1, and so on, if the axis is of categories.
+    categories: Vec<String>,
 }
 
 impl Axis {
@@ -31,6 +33,7 @@ impl Axis {
             log_scale_above: f64::INFINITY,
             must_include: Vec::new(),
             tick_limits,
+            categories: Vec::new(),
         }
     }
 
@@ -75,6 +78,14 @@ impl Axis {
         }
     }
 
+    /// An axis whose positions 0, 1, and so on have these names.
+    pub fn categories(label: impl Into<String>, categories: Vec<String>) -> Self {
+        Self {
+            categories,
+            ..Self::new(label)
+        }
+    }
+
     /// Extends the range to cover `value`.
     pub fn including(mut self, value: f64) -> Self {
         self.must_include.push(value);
@@ -95,6 +106,9 @@ pub(super) struct Scale {
 impl Scale {
     /// Chooses a range that covers `values`, and at most `max_ticks` round ticks within it.
     pub fn fit(axis: &Axis, values: impl IntoIterator<Item = f64>, max_ticks: usize) -> Self {
+        if !axis.categories.is_empty() {
+            return Self::categorical(axis, max_ticks);
+        }
         let values = values
             .into_iter()
             .chain(axis.must_include.iter().copied())
@@ -139,6 +153,21 @@ impl Scale {
             is_logarithmic: false,
             range,
             ticks,
+        }
+    }
+
+    /// It names as many categories as fit where `max_ticks` numbers would.
+    fn categorical(axis: &Axis, max_ticks: usize) -> Self {
+        const WIDTH_PER_TICK: f64 = 24.0;
+        let (count, width) = (axis.categories.len(), max_ticks as f64 * WIDTH_PER_TICK);
+        let step = count.div_ceil(max_ticks + 2);
+        let room = width * step as f64 / count as f64;
+        let tick = |(position, name): (usize, &String)| (position as f64, font::elide(name, SMALL_FONT_SIZE, room));
+        Self {
+            label: axis.label.clone(),
+            is_logarithmic: false,
+            range: [-0.4, count as f64 - 0.6],
+            ticks: axis.categories.iter().enumerate().step_by(step).map(tick).collect(),
         }
     }
 

@@ -159,7 +159,7 @@ impl LineChart {
     }
 }
 
-fn draw_panel(drawing: &mut Drawing, panel: &Panel, to_page: impl Fn(f64, f64) -> Xy, is_large: bool) {
+pub(super) fn draw_panel(drawing: &mut Drawing, panel: &Panel, to_page: impl Fn(f64, f64) -> Xy, is_large: bool) {
     for Series { key, points } in &panel.series {
         let edge = |side: usize| {
             simplify(

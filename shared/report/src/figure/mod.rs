@@ -4,6 +4,7 @@
 //! the layout is the same on every machine. A narrow drawing suits one column of a journal, and a wide one the page.
 
 mod axis;
+mod chart_grid;
 mod critical_difference;
 mod drawing;
 mod font;
@@ -16,6 +17,7 @@ mod style;
 mod svg;
 
 pub use axis::Axis;
+pub use chart_grid::ChartGrid;
 pub use critical_difference::CriticalDifferenceDiagram;
 pub use drawing::Drawing;
 pub use heatmap::Heatmap;

@@ -1,15 +1,21 @@
 //! The CSV files that hold every run, feature, test, front and migration.
 
 use swarmsift_store::Store;
-use swarmsift_study::{FrontMember, Protocol, RunKey, SearchResult};
+use swarmsift_study::{FrontMember, Protocol, SearchResult};
 use swarmsift_types::Migration;
 
+use super::columns::{
+    COMPARISON_COLUMNS, CsvColumn, CsvHeaders, RUN_COLUMNS, fields, headers, imported_metrics, per_run_header,
+    positive_column, space_separated,
+};
 use crate::folder::{Folder, SheetFile, WriteError};
 use crate::results::Analysis;
-use crate::results::grid::{GridIndex, ResultGrid, selection_counts, top_features};
-use crate::results::metrics::outer_folds;
-use crate::results::rows::{self, Comparison, FailedRun, RunRow};
-use crate::results::traces::{TraceStats, size_limit};
+use crate::results::grid::{GridIndex, ResultGrid};
+use crate::results::metrics::Metric;
+use crate::results::rows::{self, RunRow, SweptFields};
+use crate::results::run_group::{selection_counts, top_features};
+use crate::results::run_metrics::outer_folds;
+use crate::results::traces::TraceStats;
 use crate::sheet::Value;
 use crate::{ReportError, values};
 
@@ -19,42 +25,13 @@ pub type TopFeatures = Vec<(usize, Vec<usize>)>;
 /// How many of a dataset's most selected features its figure shows.
 const MAX_FEATURES_DRAWN: usize = 20;
 
-/// A CSV column: its header, and how to get its value from a row.
-type CsvColumn<Row> = (&'static str, fn(&Row) -> Value<'_>);
-
-/// Nothing in `runs.csv` may depend on the time, the machine, or what else the study holds.
-const RUN_COLUMNS: &[CsvColumn<RunRow>] = &[
-    ("accuracy", |run| run.accuracy.into()),
-    ("balanced_accuracy", |run| run.balanced_accuracy.into()),
-    ("macro_f1", |run| run.macro_f1.into()),
-    ("mcc", |run| run.mcc.into()),
-    ("fitness", |run| run.fitness.into()),
-    ("search_error", |run| run.search_error.into()),
-    ("size", |run| run.size.into()),
-    ("evaluations", |run| run.evaluations.into()),
-    ("protocol", |run| run.protocol.to_string().into()),
-    ("estimate", |run| run.estimate.into()),
-    ("reconstructed", |run| run.reconstructed.into()),
-    ("selected", |run| space_separated(&run.selected).into()),
-];
-
-const TIME_COLUMNS: &[CsvColumn<RunRow>] = &[("seconds", |run| run.seconds.into())];
-
-const FAILURE_COLUMNS: &[CsvColumn<FailedRun>] = &[("reason", |run| run.reason.as_str().into())];
-
-/// One outer fold of a `nested-cv` run.
-struct OuterFold {
-    number: usize,
-    search: SearchResult,
-}
-
-const OUTER_FOLD_COLUMNS: &[CsvColumn<OuterFold>] = &[
-    ("fold", |fold| fold.number.into()),
-    ("accuracy", |fold| fold.search.test_accuracy.into()),
-    ("fitness", |fold| fold.search.score.fitness.into()),
-    ("size", |fold| fold.search.selected.len().into()),
-    ("evaluations", |fold| fold.search.evaluations.into()),
-    ("selected", |fold| space_separated(&fold.search.selected).into()),
+/// The columns of an outer fold of a `nested-cv` run, after its number.
+const OUTER_FOLD_COLUMNS: &[CsvColumn<SearchResult>] = &[
+    ("accuracy", |search| search.test_accuracy.into()),
+    ("fitness", |search| search.score.fitness.into()),
+    ("size", |search| search.selected.len().into()),
+    ("evaluations", |search| search.evaluations.into()),
+    ("selected", |search| space_separated(&search.selected).into()),
 ];
 
 const MIGRATION_COLUMNS: &[CsvColumn<Migration>] = &[
@@ -73,77 +50,18 @@ const FRONT_COLUMNS: &[CsvColumn<FrontMember>] = &[
     ("selected", |member| space_separated(&member.selected).into()),
 ];
 
-const COMPARISON_COLUMNS: &[CsvColumn<Comparison>] = &[
-    ("dataset", |row| row.dataset.as_str().into()),
-    ("metric", |row| row.metric.name().into()),
-    ("a", |row| row.a.as_str().into()),
-    ("b", |row| row.b.as_str().into()),
-    ("test", |row| row.test.name().into()),
-    ("p", |row| row.p.into()),
-    ("p_holm", |row| row.p_holm.into()),
-    ("a12", |row| row.a12.into()),
-    ("verdict", |row| row.verdict.name().into()),
-    ("magnitude", |row| row.magnitude.name().into()),
-    ("rank_biserial", |row| row.rank_biserial.into()),
-    ("method", |row| row.method.name().into()),
-    ("n", |row| row.n.into()),
-    ("pairs", |row| row.pairs.into()),
-    ("dropped", |row| row.dropped.into()),
-    ("family", |row| <&str>::from(row.family).into()),
-    ("difference", |row| row.difference.into()),
-    ("same_rows_low", |row| row.same_rows_low.into()),
-    ("same_rows_high", |row| row.same_rows_high.into()),
-    ("new_rows_low", |row| row.new_rows_low.into()),
-    ("new_rows_high", |row| row.new_rows_high.into()),
-    ("p_corrected", |row| row.p_corrected.into()),
-    ("estimate", |row| row.estimate.into()),
-    ("reconstructed", |row| row.reconstructed.into()),
-];
-
-/// The headers of the main CSV files. They name the fields of an empty table, which has no row to show them.
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct CsvHeaders {
-    /// The header of `runs.csv`.
-    pub runs: Vec<&'static str>,
-    /// The header of `times.csv`.
-    pub times: Vec<&'static str>,
-    /// The header of `comparisons.csv`.
-    pub comparisons: Vec<&'static str>,
-    /// The header of `failures.csv`.
-    pub failures: Vec<&'static str>,
-}
-
-impl Default for CsvHeaders {
-    fn default() -> Self {
-        Self {
-            runs: per_run_header(RUN_COLUMNS),
-            times: per_run_header(TIME_COLUMNS),
-            comparisons: COMPARISON_COLUMNS.iter().map(|(header, _)| *header).collect(),
-            failures: per_run_header(FAILURE_COLUMNS),
-        }
-    }
-}
-
-fn per_run_header<Row>(columns: &[CsvColumn<Row>]) -> Vec<&'static str> {
-    let headers = columns.iter().map(|(header, _)| *header);
-    ["dataset", "algorithm", "seed"].into_iter().chain(headers).collect()
-}
-
-/// A CSV file whose rows each start with a run's dataset, algorithm and seed. It is created with its first row.
-struct PerRunFile<Row: 'static> {
+/// A CSV file that is created with its first row.
+struct LazyFile {
     name: &'static str,
-    columns: &'static [CsvColumn<Row>],
+    header: Vec<String>,
     sheet: Option<SheetFile>,
 }
 
-/// A run's dataset name, algorithm label and seed.
-type RunName<'a> = (&'a str, &'a str, u64);
-
-impl<Row> PerRunFile<Row> {
-    fn new(name: &'static str, columns: &'static [CsvColumn<Row>]) -> Self {
+impl LazyFile {
+    fn new(name: &'static str, header: Vec<String>) -> Self {
         Self {
             name,
-            columns,
+            header,
             sheet: None,
         }
     }
@@ -152,19 +70,32 @@ impl<Row> PerRunFile<Row> {
     fn open(&mut self, folder: &mut Folder) -> Result<&mut SheetFile, WriteError> {
         match &mut self.sheet {
             Some(sheet) => Ok(sheet),
-            unopened => Ok(unopened.insert(folder.sheet(self.name, per_run_header(self.columns))?)),
+            unopened => Ok(unopened.insert(folder.sheet(self.name, &self.header)?)),
         }
     }
 
-    fn append(
+    /// Adds a row about one run, for a header from [`per_run_header`].
+    fn append<'a>(
         &mut self,
         folder: &mut Folder,
-        (dataset, algorithm, seed): RunName,
-        row: &Row,
+        (results, (dataset, algorithm), seed): (&'a ResultGrid, GridIndex, u64),
+        fields: impl IntoIterator<Item = Value<'a>>,
     ) -> Result<(), WriteError> {
-        let fields = self.columns.iter().map(|(_, value)| value(row));
-        self.open(folder)?
-            .row(values![dataset, algorithm, seed].into_iter().chain(fields))
+        let name = values![results.dataset_name(dataset), results.label(algorithm), seed];
+        let swept: Vec<Value> = results.algorithms[algorithm].swept_fields(&results.swept_columns);
+        self.open(folder)?.row(name.into_iter().chain(fields).chain(swept))
+    }
+
+    /// Adds a row whose last columns are those of `swept`.
+    fn append_swept<'a>(
+        &mut self,
+        folder: &mut Folder,
+        fields: impl IntoIterator<Item = Value<'a>>,
+        swept: &SweptFields,
+    ) -> Result<(), WriteError> {
+        let columns = &self.header[self.header.len() - swept.len()..];
+        let swept: Vec<Value> = columns.iter().map(|column| swept[column].clone()).collect();
+        self.open(folder)?.row(fields.into_iter().chain(swept))
     }
 
     fn finish(self) -> Result<(), WriteError> {
@@ -172,12 +103,15 @@ impl<Row> PerRunFile<Row> {
     }
 }
 
-/// Writes `runs.csv`, `times.csv`, `outer-folds.csv` and `features/`, and returns each dataset's most selected
-/// features. Only the runs of one algorithm on one dataset are in memory at a time.
+/// Writes `runs.csv`, `times.csv`, `outer-folds.csv`, `front-indicators.csv` and `features/`, and returns each dataset's
+/// most selected features. Only the runs of one algorithm on one dataset are in memory at a time.
 pub fn write_runs(store: &Store, results: &ResultGrid, folder: &mut Folder) -> Result<Vec<TopFeatures>, ReportError> {
-    let mut runs_file = PerRunFile::new("runs.csv", RUN_COLUMNS);
-    let mut times_file = PerRunFile::new("times.csv", TIME_COLUMNS);
-    let mut folds_file = PerRunFile::new("outer-folds.csv", OUTER_FOLD_COLUMNS);
+    let CsvHeaders { runs, times, .. } = CsvHeaders::new(results);
+    let (mut runs_file, mut times_file) = (LazyFile::new("runs.csv", runs), LazyFile::new("times.csv", times));
+    let of_folds = ["fold"].into_iter().chain(headers(OUTER_FOLD_COLUMNS));
+    let mut folds_file = LazyFile::new("outer-folds.csv", per_run_header(results, of_folds));
+    let of_fronts = per_run_header(results, Metric::OF_FRONTS.map(Metric::name));
+    let mut fronts_file = LazyFile::new("front-indicators.csv", of_fronts);
     runs_file.open(folder)?;
     times_file.open(folder)?;
     if results.protocol() == Protocol::NestedCv {
@@ -187,15 +121,26 @@ pub fn write_runs(store: &Store, results: &ResultGrid, folder: &mut Folder) -> R
     let mut most_selected = Vec::new();
     for (dataset, dataset_results) in results.datasets.iter().enumerate() {
         let mut counts = Vec::new();
-        for (algorithm, group) in dataset_results.runs.iter().enumerate() {
+        for (algorithm, group) in dataset_results.runs[..results.computed()].iter().enumerate() {
             let runs = group.read_full_results(store)?;
             for (metrics, run) in &runs {
                 let row = RunRow::new(results, (dataset, algorithm), metrics, run);
-                let name = (row.dataset.as_str(), row.algorithm.as_str(), row.seed);
-                runs_file.append(folder, name, &row)?;
-                times_file.append(folder, name, &row)?;
-                for (number, search) in outer_folds(run).iter().cloned().enumerate() {
-                    folds_file.append(folder, name, &OuterFold { number, search })?;
+                let name = (results, (dataset, algorithm), row.seed);
+                let of = |list: &'static [Metric]| list.iter().map(|&metric| Value::from(metrics.get(metric)));
+                let positive =
+                    positive_column(results).map(|_| row.positive_class.as_deref().map(Value::number_or_text).into());
+                let first = of(results.metrics.main).chain(fields(RUN_COLUMNS, &row));
+                runs_file.append(folder, name, first.chain(of(results.metrics.further)).chain(positive))?;
+                times_file.append(folder, name, values![row.seconds])?;
+                for (number, search) in outer_folds(run).iter().enumerate() {
+                    folds_file.append(
+                        folder,
+                        name,
+                        values![number].into_iter().chain(fields(OUTER_FOLD_COLUMNS, search)),
+                    )?;
+                }
+                if metrics.get(Metric::FrontSize).is_some() {
+                    fronts_file.append(folder, name, of(&Metric::OF_FRONTS))?;
                 }
             }
             let features = dataset_results.entry.features();
@@ -203,39 +148,48 @@ pub fn write_runs(store: &Store, results: &ResultGrid, folder: &mut Folder) -> R
         }
         most_selected.push(write_features(results, dataset, &counts, folder)?);
     }
-    runs_file.finish()?;
-    times_file.finish()?;
-    folds_file.finish()?;
+    for file in [runs_file, times_file, folds_file, fronts_file] {
+        file.finish()?;
+    }
     Ok(most_selected)
 }
 
-/// Writes `failures.csv`, if any run failed.
-pub fn write_failures(results: &ResultGrid, folder: &mut Folder) -> Result<(), WriteError> {
-    let mut file = PerRunFile::new("failures.csv", FAILURE_COLUMNS);
-    for run in rows::failures(results) {
-        file.append(folder, (&run.dataset, &run.algorithm, run.seed), &run)?;
-    }
-    file.finish()
-}
-
-/// Writes `comparisons.csv`.
-pub fn write_comparisons(analysis: &Analysis, folder: &mut Folder) -> Result<(), WriteError> {
-    let mut sheet = folder.sheet("comparisons.csv", COMPARISON_COLUMNS.iter().map(|(header, _)| header))?;
+/// Writes `comparisons.csv` and, where they have rows, `failures.csv`, the judges' two files and `imported.csv`.
+pub fn write_rows(analysis: &Analysis, folder: &mut Folder) -> Result<(), WriteError> {
+    let (results, headers) = (&analysis.results, CsvHeaders::new(&analysis.results));
+    let mut comparisons = LazyFile::new("comparisons.csv", headers.comparisons);
+    comparisons.open(folder)?;
     for row in rows::comparisons(analysis) {
-        sheet.row(COMPARISON_COLUMNS.iter().map(|(_, value)| value(&row)))?;
+        comparisons.append_swept(folder, fields(COMPARISON_COLUMNS, &row), &row.swept)?;
     }
-    sheet.finish()
-}
-
-fn space_separated(features: &[u32]) -> String {
-    let mut digits = itoa::Buffer::new();
-    let mut text = String::with_capacity(5 * features.len());
-    for &feature in features {
-        text.push_str(digits.format(feature));
-        text.push(' ');
+    let mut of_judges = LazyFile::new("judge-comparisons.csv", headers.judge_comparisons);
+    for row in analysis.judges.iter().flat_map(rows::comparisons) {
+        let judge = values![row.judge.as_ref()].into_iter();
+        of_judges.append_swept(folder, judge.chain(fields(COMPARISON_COLUMNS, &row)), &row.swept)?;
     }
-    text.pop();
-    text
+    let mut failures = LazyFile::new("failures.csv", headers.failures);
+    for run in rows::failures(results) {
+        failures.append_swept(
+            folder,
+            values![&run.dataset, &run.algorithm, run.seed, &run.reason],
+            &run.swept,
+        )?;
+    }
+    let mut judges = LazyFile::new("judges.csv", headers.judges);
+    for run in rows::judged_runs(analysis) {
+        let name = values![&run.dataset, &run.algorithm, run.seed, &run.judge].into_iter();
+        let scores = results.metrics.scores().map(|metric| run.scores[&metric].into());
+        judges.append_swept(folder, name.chain(scores).chain(values![run.estimate]), &run.swept)?;
+    }
+    let mut imported = LazyFile::new("imported.csv", headers.imported);
+    for run in rows::imported_runs(results) {
+        let name = values![&run.dataset, &run.algorithm, run.seed, run.kind].into_iter();
+        let scores = imported_metrics(results).map(|metric| run.scores[&metric].into());
+        imported.open(folder)?.row(name.chain(scores))?;
+    }
+    [comparisons, of_judges, failures, judges, imported]
+        .into_iter()
+        .try_for_each(LazyFile::finish)
 }
 
 /// Writes one dataset's file in `features/`. `counts[algorithm][feature]` is how many runs selected the feature.
@@ -266,15 +220,15 @@ fn write_features(
 /// Reads the runs' traces for the figures. It writes `fronts.csv` and `migrations.csv` in the same pass, since traces
 /// are too large to read twice.
 pub struct TraceReader {
-    fronts_file: PerRunFile<FrontMember>,
-    migrations_file: PerRunFile<Migration>,
+    fronts_file: LazyFile,
+    migrations_file: LazyFile,
 }
 
 impl TraceReader {
-    pub fn new() -> Self {
+    pub fn new(results: &ResultGrid) -> Self {
         Self {
-            fronts_file: PerRunFile::new("fronts.csv", FRONT_COLUMNS),
-            migrations_file: PerRunFile::new("migrations.csv", MIGRATION_COLUMNS),
+            fronts_file: LazyFile::new("fronts.csv", per_run_header(results, headers(FRONT_COLUMNS))),
+            migrations_file: LazyFile::new("migrations.csv", per_run_header(results, headers(MIGRATION_COLUMNS))),
         }
     }
 
@@ -283,29 +237,30 @@ impl TraceReader {
         &mut self,
         store: &Store,
         results: &ResultGrid,
-        index @ (dataset, algorithm): GridIndex,
+        index: GridIndex,
         folder: &mut Folder,
     ) -> Result<TraceStats, ReportError> {
         let group = results.runs(index);
         let mut stats = TraceStats::default();
         for seed in group.finished.iter().map(|run| run.seed) {
-            let Some(mut detail) = store.detail(RunKey { cell: group.cell, seed })? else {
+            let Some(mut detail) = group.read_detail(store, seed)? else {
                 continue;
             };
-            let name = (results.dataset_name(dataset), results.label(algorithm), seed);
+            let name = (results, index, seed);
             stats.add_trace(&detail.trace);
             for migration in &detail.migrations {
-                self.migrations_file.append(folder, name, migration)?;
+                self.migrations_file
+                    .append(folder, name, fields(MIGRATION_COLUMNS, migration))?;
                 stats.add_migration(migration);
             }
             for member in &mut detail.front {
                 if !results.protocol().is_held_out() {
                     member.test_error = None;
                 }
-                self.fronts_file.append(folder, name, member)?;
+                self.fronts_file.append(folder, name, fields(FRONT_COLUMNS, member))?;
             }
             if !detail.front.is_empty() {
-                stats.add_front(seed, detail.front, size_limit(results, dataset));
+                stats.add_front(seed, detail.front);
             }
         }
         Ok(stats)

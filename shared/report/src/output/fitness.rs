@@ -20,5 +20,6 @@ pub fn define_fitness(shared: Option<&Fitness>) -> String {
         || "the settings in the table of algorithms".to_owned(),
         describe_fitness,
     );
-    format!("alpha × error + (1 − alpha) × size / features, by k-nearest neighbours, with {settings}")
+    let model = shared.map_or(String::new(), |fitness| format!("by {}, ", fitness.model.title()));
+    format!("alpha × error + (1 − alpha) × size / features, {model}with {settings}")
 }

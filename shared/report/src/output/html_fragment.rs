@@ -21,8 +21,8 @@ pub fn html_fragment(store: &Store, study: StudyId) -> Result<String, ReportErro
     let analysis = Analysis::read(store, &stored, &ReportFilter::default())?;
     let (results, summary) = (&analysis.results, Summary::new(&analysis));
     let mut figures = Vec::from_iter(rank_diagrams(&analysis).into_iter().take(1).map(|(_, figure)| figure));
-    for (position, dataset) in results.datasets.iter().enumerate().take(MAX_DATASETS) {
-        let drawn = drawn_algorithms(results, position).into_iter();
+    for dataset in 0..results.datasets.len().min(MAX_DATASETS) {
+        let drawn = drawn_algorithms(results, dataset).into_iter();
         let without_traces = DatasetFigures {
             results,
             dataset,
@@ -30,12 +30,13 @@ pub fn html_fragment(store: &Store, study: StudyId) -> Result<String, ReportErro
             most_selected: &vec![],
         };
         figures.extend(without_traces.outcomes().map(|(_, figure)| figure));
-        figures.extend(SearchFigures::read(store, &stored, position)?.curves);
+        figures.extend(SearchFigures::read(store, &stored, dataset)?.curves);
     }
     let tables = summary
         .standings
         .iter()
-        .chain(summary.overviews.iter().take(MAX_DATASETS));
+        .chain(summary.overviews.iter().take(MAX_DATASETS))
+        .chain(&summary.by_judge);
     Ok(fragment(&html! {
         (headline(&summary))
         @if summary.finished > 0 {

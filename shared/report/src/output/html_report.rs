@@ -1,23 +1,24 @@
 //! `report.html`: the headline first, then the evidence, then what is needed to repeat the study.
 
 use maud::{Markup, html};
+use swarmsift_stats::SampleSummary;
 use swarmsift_store::Store;
 use swarmsift_types::Budget;
 
 use super::csv_files::TraceReader;
-use super::figures::{self, DatasetFigures, MAX_ALGORITHMS, NamedFigure};
+use super::figures::{self, ConvergenceGrids, DatasetFigures, MAX_ALGORITHMS};
 use super::fitness::define_fitness;
-use super::tables::{self, ReportTable};
-use super::{PAGE, Summary};
+use super::publisher::{Publisher, WORKBOOK};
+use super::sections::{Section, result_sections};
+use super::{PAGE, Summary, tables};
 use crate::ReportError;
-use crate::folder::{Folder, WriteError};
+use crate::folder::Folder;
 use crate::output::csv_files::TopFeatures;
-use crate::page::{document, publish_figure, publish_table};
+use crate::page::document;
 use crate::results::Analysis;
 use crate::results::grid::ResultGrid;
-use crate::results::headline::describe_protocol;
+use crate::results::held_out::describe_protocol;
 use crate::results::pairwise::describe_test;
-use crate::results::traces::PerRunStats;
 use crate::text::{count, printable, whole};
 
 /// Once the page holds this much of figures it links to the rest, so that it still opens quickly.
@@ -25,48 +26,41 @@ const MAX_EMBEDDED_BYTES: usize = 24 << 20;
 /// With more datasets, only the first one's figures start expanded.
 const MAX_DATASETS_EXPANDED: usize = 2;
 
-/// A section of the page.
-struct Section {
-    /// The anchor that the navigation links to.
-    id: &'static str,
-    heading: &'static str,
-    content: Markup,
-}
-
-impl Section {
-    fn new(id: &'static str, heading: &'static str, content: Markup) -> Self {
-        Self { id, heading, content }
-    }
-}
-
-/// Writes the page, and the files of its tables and figures.
+/// Writes the page, and the files of its tables and figures. `has_predictions` is false if those were too many to write.
 pub fn write(
     store: &Store,
     analysis: &Analysis,
     summary: &Summary,
     most_selected: &[TopFeatures],
+    has_predictions: bool,
     folder: &mut Folder,
 ) -> Result<(), ReportError> {
     let results = &analysis.results;
     let mut sections = Vec::new();
-    let missing = publish_tables(folder, [tables::missing(results)])?;
+    let mut publisher = Publisher::new(folder);
     if results.finished() > 0 {
-        let (by_dataset, per_run) = dataset_figures(store, results, most_selected, folder)?;
-        sections = result_sections(analysis, summary, &per_run, folder)?;
+        let (by_dataset, exploration) = dataset_figures(store, analysis, most_selected, &mut publisher)?;
+        sections = result_sections(analysis, summary, &exploration, &mut publisher)?;
         sections.insert(1, Section::new("figures", "Figures", by_dataset));
     }
-    if results.finished() < results.planned() {
-        sections.push(Section::new("missing", "Missing runs", missing));
+    if let Some(missing) = tables::missing(results) {
+        sections.push(Section::new(
+            "missing",
+            "Missing runs",
+            publisher.tables([Some(missing)])?,
+        ));
     }
-    let setup = publish_tables(
-        folder,
-        [Some(tables::datasets(results)), Some(tables::algorithms(results))],
-    )?;
-    sections.push(Section::new(
-        "repeat",
-        "To repeat this study",
-        html! { (settings(results)) (setup) (provenance(results)) },
-    ));
+    if let Some(findings) = tables::findings(results) {
+        sections.push(Section::new(
+            "findings",
+            "Checks of the data",
+            publisher.tables([Some(findings)])?,
+        ));
+    }
+    let setup = publisher.tables([Some(tables::datasets(results)), Some(tables::algorithms(results))])?;
+    let repeat = html! { (settings(results, has_predictions)) (setup) (provenance(results)) };
+    sections.push(Section::new("repeat", "To repeat this study", repeat));
+    publisher.finish()?;
 
     let dimensions = [
         (results.datasets.len(), "dataset"),
@@ -94,126 +88,58 @@ pub fn headline(summary: &Summary) -> Markup {
     }
 }
 
-/// The sections that hold the tables of results.
-fn result_sections(
-    analysis: &Analysis,
-    summary: &Summary,
-    per_run: &[Vec<PerRunStats>],
-    folder: &mut Folder,
-) -> Result<Vec<Section>, WriteError> {
-    let results = &analysis.results;
-    let overview = ReportTable::by_dataset("overview", results, tables::overview(analysis, &results.indices()));
-    let rankings = summary
-        .standings
-        .clone()
-        .map(|table| ReportTable::plain("standings", table));
-    // With many datasets the overview is too long to come first.
-    let is_short = results.datasets.len() < tables::MIN_DATASETS_TO_PIVOT;
-    let (leading_overview, trailing_overview) = if is_short {
-        (Some(overview), None)
-    } else {
-        (None, Some(overview))
-    };
-    let diagrams = figures::rank_diagrams(analysis);
-    let (first_diagram, other_diagrams) = diagrams.split_at(diagrams.len().min(1));
-    let outcome = html! {
-        (publish_tables(folder, [rankings, leading_overview])?)
-        (publish_figures(folder, first_diagram)?)
-    };
-    let accuracy = [
-        Some(tables::accuracy(analysis)),
-        Some(tables::intervals(results)),
-        tables::overfitting(results),
-        Some(tables::classification(analysis)),
-        trailing_overview,
-    ];
-    let tests = [
-        tables::p_values(analysis),
-        tables::ranks(analysis),
-        tables::friedman(analysis),
-        tables::differences(analysis),
-    ];
-    let subsets = [
-        Some(tables::size(analysis)),
-        Some(tables::share(analysis)),
-        Some(tables::stability(results)),
-        tables::hypervolume(results, per_run),
-    ];
-    let search = [
-        Some(tables::fitness(analysis)),
-        Some(tables::evaluations(analysis)),
-        Some(tables::time(analysis)),
-        tables::exploration(results, per_run),
-    ];
+/// The mean exploration by dataset, then computed algorithm.
+type Exploration = Vec<Vec<Option<f64>>>;
 
-    let mut sections = vec![
-        Section::new("outcome", "Outcome", outcome),
-        Section::new("accuracy", "Accuracy", publish_tables(folder, accuracy)?),
-    ];
-    if results.algorithms.len() > 1 {
-        let no_friedman_reason = analysis
-            .rankings
-            .by_metric
-            .first()
-            .and_then(|ranking| ranking.friedman.err());
-        let content = html! {
-            (publish_tables(folder, tests)?)
-            (publish_figures(folder, other_diagrams)?)
-            @if let Some(reason) = no_friedman_reason { p.note { "There is no Friedman test or critical-difference diagram: " (reason) "." } }
-        };
-        sections.push(Section::new("tests", "Significance", content));
-    }
-    sections.push(Section::new("subsets", "Subsets", publish_tables(folder, subsets)?));
-    sections.push(Section::new(
-        "search",
-        "Fitness and cost",
-        publish_tables(folder, search)?,
-    ));
-    Ok(sections)
-}
-
-/// Draws each dataset's figures. It reads the traces one dataset at a time, and returns what the tables need of them,
-/// by dataset and then algorithm.
+/// Draws each dataset's figures, and the grids of their curves. It reads the traces one dataset at a time.
 fn dataset_figures(
     store: &Store,
-    results: &ResultGrid,
+    analysis: &Analysis,
     most_selected: &[TopFeatures],
-    folder: &mut Folder,
-) -> Result<(Markup, Vec<Vec<PerRunStats>>), ReportError> {
-    let (mut reader, mut per_run, mut page) = (TraceReader::new(), Vec::new(), String::new());
+    publisher: &mut Publisher,
+) -> Result<(Markup, Exploration), ReportError> {
+    let (results, mut grids) = (&analysis.results, ConvergenceGrids::new(analysis));
+    let (mut reader, mut exploration, mut page) = (TraceReader::new(results), Vec::new(), String::new());
     for (dataset, (dataset_results, most_selected)) in results.datasets.iter().zip(most_selected).enumerate() {
         let drawn = figures::drawn_algorithms(results, dataset);
         let (mut traces_by_algorithm, mut by_algorithm) = (Vec::new(), Vec::new());
-        for algorithm in 0..results.algorithms.len() {
-            let mut traces = reader.read(store, results, (dataset, algorithm), folder)?;
-            by_algorithm.push(std::mem::take(&mut traces.per_run));
+        for algorithm in 0..results.computed() {
+            let traces = reader.read(store, results, (dataset, algorithm), publisher.folder)?;
+            by_algorithm.push(
+                SampleSummary::of(&traces.exploration_by_run)
+                    .ok()
+                    .map(|summary| summary.mean),
+            );
             if drawn.contains(&algorithm) {
                 traces_by_algorithm.push((algorithm, traces));
             }
         }
-        per_run.push(by_algorithm);
+        exploration.push(by_algorithm);
 
         let figures = DatasetFigures {
             results,
-            dataset: dataset_results,
+            dataset,
             traces_by_algorithm: &traces_by_algorithm,
             most_selected,
-        }
-        .figures();
-        let embedded = publish_figures(folder, &figures)?;
+        };
+        grids.add(dataset, &figures);
+        let figures = figures.figures();
+        let links =
+            html! { @for (stem, figure) in &figures { li { a href={ "figures/" (stem) ".svg" } { (figure.title) } } } };
+        let (is_empty, embedded) = (figures.is_empty(), publisher.figures(figures)?);
         let entry = dataset_results.entry;
         let markup = html! {
             details open[dataset == 0 || results.datasets.len() <= MAX_DATASETS_EXPANDED] {
                 summary {
                     b { (printable(&entry.name)) }
-                    span.note { (count(entry.rows, "row")) ", " (count(entry.features(), "feature")) ", " (entry.classes.len()) " classes" }
+                    span.note { (count(entry.rows, "row")) ", " (count(entry.features(), "feature")) @if !entry.classes.is_empty() { ", " (entry.classes.len()) " classes" } }
                 }
-                @if figures.is_empty() {
+                @if is_empty {
                     p { "No run has finished." }
                 } @else if page.len() < MAX_EMBEDDED_BYTES {
                     (embedded)
                 } @else {
-                    ul { @for (stem, figure) in &figures { li { a href={ "figures/" (stem) ".svg" } { (figure.title) } } } }
+                    ul { (links) }
                 }
             }
         };
@@ -223,38 +149,18 @@ fn dataset_figures(
     let markup = html! {
         @if results.algorithms.len() > MAX_ALGORITHMS {
             p {
-                "Each dataset's figures show the control and its " (MAX_ALGORITHMS - 1) " most accurate rivals, and there is no "
+                "Each dataset's figures show the control and its " (MAX_ALGORITHMS - 1) " best rivals, and there is no "
                 "critical-difference diagram. To draw any others, make a report with the " code { "algorithms" } " option."
             }
         }
+        (publisher.figures(grids.figures())?)
         (maud::PreEscaped(page))
     };
-    Ok((markup, per_run))
-}
-
-fn publish_tables(
-    folder: &mut Folder,
-    tables: impl IntoIterator<Item = Option<ReportTable>>,
-) -> Result<Markup, WriteError> {
-    Ok(html! {
-        div.tables {
-            @for table in tables.into_iter().flatten() {
-                (publish_table(folder, table.stem, &table.shown, &table.data)?)
-            }
-        }
-    })
-}
-
-fn publish_figures(folder: &mut Folder, figures: &[NamedFigure]) -> Result<Markup, WriteError> {
-    Ok(html! {
-        @if !figures.is_empty() {
-            div.plots { @for (stem, figure) in figures { (publish_figure(folder, stem, figure)?) } }
-        }
-    })
+    Ok((markup, exploration))
 }
 
 /// The study's settings, as a definition list.
-fn settings(results: &ResultGrid) -> Markup {
+fn settings(results: &ResultGrid, has_predictions: bool) -> Markup {
     let plan = results.plan;
     let span = |run: &[u64]| match run {
         [first, _, .., last] => format!("{first} to {last}"),
@@ -265,20 +171,25 @@ fn settings(results: &ResultGrid) -> Markup {
         Budget::Iterations(iterations) => format!("{} iterations", whole(iterations as f64)),
         Budget::Evaluations(evaluations) => format!("{} evaluations", whole(evaluations as f64)),
     };
-    let shared_fitness = results
-        .has_shared_fitness()
-        .then(|| &results.algorithms[results.control].config.fitness);
     html! {
         dl {
             dt { "Version" } dd { "swarmsift " (plan.version()) ", study " (results.study.id) }
-            dt { "Protocol" } dd { "Accuracy is " (results.estimate()) ": " (describe_protocol(results)) "." }
+            dt { "Protocol" } dd { (results.headline().heading()) " is " (results.estimate()) ": " (describe_protocol(results)) "." }
             dt { "Seeds" } dd { (seeds.join(", ")) }
             dt { "Budget" } dd { (budget) " for each search" }
-            dt { "Fitness" } dd { (define_fitness(shared_fitness)) }
+            dt { "Fitness" } dd { (define_fitness(results.shared_fitness())) }
+            @if !plan.judges.is_empty() {
+                dt { "Judges" } dd { @for judge in &plan.judges { (printable(&format!("{} ({}). ", judge.label, judge.model))) } }
+            }
             dt { "Control" } dd { (results.name(results.control)) " (" (describe_test(results)) ")" }
             dt { "Files" } dd {
                 a href="runs.csv" { "runs.csv" } " holds every run, " a href="comparisons.csv" { "comparisons.csv" }
-                " every test, and splits/ every row's place under each seed."
+                " every test, " a href=(WORKBOOK) { (WORKBOOK) } " every table, and splits/ every row's place under each seed. "
+                @if has_predictions {
+                    "predictions/ holds each prediction that a run kept."
+                } @else {
+                    "The predictions are too many to write each time: make a report with the " code { "predictions" } " option."
+                }
             }
         }
     }
@@ -289,7 +200,8 @@ fn provenance(results: &ResultGrid) -> Markup {
     let mut sources: Vec<String> = results
         .algorithms
         .iter()
-        .flat_map(|view| view.config.sources())
+        .filter_map(|view| view.config())
+        .flat_map(|config| config.sources())
         .collect();
     sources.sort_unstable();
     sources.dedup();

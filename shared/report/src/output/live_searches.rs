@@ -1,14 +1,14 @@
 //! Convergence and migration figures for one dataset, cheap enough for a dashboard to redraw every few seconds.
 
 use swarmsift_store::{Store, StoreError, StoredStudy};
-use swarmsift_study::RunKey;
 use swarmsift_types::Islands;
 
 use super::figures::{DatasetFigures, drawn_algorithms};
 use crate::ReportError;
 use crate::figure::Figure;
 use crate::results::ReportFilter;
-use crate::results::grid::{ResultGrid, RunGroup};
+use crate::results::grid::ResultGrid;
+use crate::results::run_group::RunGroup;
 use crate::results::traces::{MigrationStats, TraceStats};
 use crate::table::{Cell, Table};
 
@@ -46,7 +46,7 @@ impl SearchFigures {
         }
         let figures = DatasetFigures {
             results: &results,
-            dataset: &results.datasets[0],
+            dataset: 0,
             traces_by_algorithm: &traces_by_algorithm,
             most_selected: &vec![],
         };
@@ -67,10 +67,7 @@ impl SearchFigures {
 fn read_within_budget(store: &Store, runs: &mut RunGroup, budget: usize) -> Result<TraceStats, StoreError> {
     let (mut traces, mut spent, mut read) = (TraceStats::default(), 0, 0);
     while spent < budget && read < runs.finished.len() {
-        if let Some(detail) = store.detail(RunKey {
-            cell: runs.cell,
-            seed: runs.finished[read].seed,
-        })? {
+        if let Some(detail) = runs.read_detail(store, runs.finished[read].seed)? {
             traces.add_trace(&detail.trace);
             for migration in &detail.migrations {
                 traces.add_migration(migration);
@@ -109,7 +106,7 @@ impl IslandRow<'_> {
 fn island_table(results: &ResultGrid, traces_by_algorithm: &[(usize, TraceStats)]) -> Option<Table> {
     let (mut rows, mut notes) = (Vec::new(), Vec::new());
     for (algorithm, traces) in traces_by_algorithm {
-        let settings = &results.algorithms[*algorithm].config.settings;
+        let settings = &results.algorithms[*algorithm].config()?.settings;
         let Some(Islands { parameters, .. }) = &settings.islands else {
             continue;
         };
@@ -132,7 +129,7 @@ fn island_table(results: &ResultGrid, traces_by_algorithm: &[(usize, TraceStats)
     let archipelagos = results
         .algorithms
         .iter()
-        .filter(|view| view.config.settings.islands.is_some())
+        .filter(|view| view.config().is_some_and(|config| config.settings.islands.is_some()))
         .count();
     if archipelagos > notes.len() {
         notes.push(format!(

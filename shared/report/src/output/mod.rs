@@ -1,11 +1,15 @@
 //! A study's results as people see them: the files of a results folder, the closing summary and the live views.
 
+mod columns;
 mod csv_files;
 mod figures;
 mod fitness;
 mod html_fragment;
 mod html_report;
 mod live_searches;
+mod predictions;
+mod publisher;
+mod sections;
 mod splits;
 mod summary;
 mod tables;
@@ -13,16 +17,18 @@ mod under_way;
 
 use std::path::Path;
 
-pub use csv_files::CsvHeaders;
+pub use columns::CsvHeaders;
 pub use html_fragment::html_fragment;
 pub use live_searches::SearchFigures;
-pub use summary::{MetricSummary, Summary, SummaryRow};
+pub use predictions::PredictionFiles;
+pub use summary::{JudgeSummary, MetricSummary, Summary, SummaryRow};
 use swarmsift_store::Store;
 use swarmsift_study::StudyId;
 pub use under_way::RunsUnderWay;
 
 use crate::ReportError;
 use crate::folder::Folder;
+use crate::results::grid::ResultGrid;
 use crate::results::{Analysis, ReportFilter};
 
 /// The page's name in a results folder.
@@ -32,15 +38,26 @@ pub const PAGE: &str = "report.html";
 ///
 /// Each file is replaced whole. Files of an earlier call that this one does not write are removed, and no others.
 pub fn write(store: &Store, study: StudyId, folder: &Path, filter: &ReportFilter) -> Result<Summary, ReportError> {
+    write_with(store, study, folder, filter, PredictionFiles::default())
+}
+
+/// As [`write()`], with a choice of when the predictions are written.
+pub fn write_with(
+    store: &Store,
+    study: StudyId,
+    folder: &Path,
+    filter: &ReportFilter,
+    predictions: PredictionFiles,
+) -> Result<Summary, ReportError> {
     let stored = store.study(study)?;
     let analysis = Analysis::read(store, &stored, filter)?;
     let summary = Summary::new(&analysis);
     let mut folder = Folder::open(folder)?;
     let most_selected = csv_files::write_runs(store, &analysis.results, &mut folder)?;
-    csv_files::write_failures(&analysis.results, &mut folder)?;
-    csv_files::write_comparisons(&analysis, &mut folder)?;
+    csv_files::write_rows(&analysis, &mut folder)?;
+    let has_predictions = predictions::write(store, &analysis, predictions, &mut folder)?;
     splits::write(store, &analysis.results, &mut folder)?;
-    html_report::write(store, &analysis, &summary, &most_selected, &mut folder)?;
+    html_report::write(store, &analysis, &summary, &most_selected, has_predictions, &mut folder)?;
     folder.finish()?;
     Ok(summary)
 }
@@ -49,4 +66,31 @@ pub fn write(store: &Store, study: StudyId, folder: &Path, filter: &ReportFilter
 pub fn summarise(store: &Store, study: StudyId, filter: &ReportFilter) -> Result<Summary, ReportError> {
     let stored = store.study(study)?;
     Ok(Summary::new(&Analysis::read(store, &stored, filter)?))
+}
+
+/// One file of `predictions/`, in memory: those on `dataset` of the fitness's model, or of the `judge` with this label.
+pub fn predictions_csv(
+    store: &Store,
+    study: StudyId,
+    dataset: &str,
+    judge: Option<&str>,
+) -> Result<Vec<u8>, ReportError> {
+    let filter = ReportFilter {
+        datasets: vec![dataset.to_owned()],
+        ..ReportFilter::default()
+    };
+    let stored = store.study(study)?;
+    let mut results = ResultGrid::read(store, &stored, &filter)?;
+    if let Some(label) = judge {
+        let labels = || stored.plan.judges.iter().map(|judge| judge.label.as_str());
+        let Some(position) = labels().position(|known| known == label) else {
+            let message = format!(
+                "the study has no judge `{label}`; {}",
+                swarmsift_text::did_you_mean(label, labels())
+            );
+            return Err(ReportError::Filter(crate::text::printable(&message).into()));
+        };
+        results = results.judged(store)?.swap_remove(position);
+    }
+    predictions::csv(store, &results, 0)
 }

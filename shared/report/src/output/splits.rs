@@ -15,7 +15,9 @@ pub fn write(store: &Store, results: &ResultGrid, folder: &mut Folder) -> Result
     let folds_of = |algorithm: usize| plan.algorithms[algorithm].fitness.folds;
     // Algorithms with another number of inner folds than the first get files of their own, where files show those.
     let shows_inner_folds = matches!(results.protocol(), Protocol::Holdout | Protocol::CvOnly);
-    let positions = results.algorithms.iter().map(|view| view.position_in_plan);
+    let positions = results.algorithms[..results.computed()]
+        .iter()
+        .map(|view| view.position_in_plan);
     let other_fold_counts: BTreeMap<_, usize> = positions
         .filter(|&a| shows_inner_folds && folds_of(a) != folds_of(0))
         .map(|a| (folds_of(a), a))

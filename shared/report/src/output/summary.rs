@@ -1,5 +1,6 @@
 //! What a finished study prints: a table for people, or the same as JSON.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
@@ -39,14 +40,36 @@ pub struct Summary {
     pub answer: String,
     /// What limits that conclusion, such as missing runs or too few seeds.
     pub caveats: Vec<String>,
-    /// The means of each algorithm on each dataset.
+    /// The score that the headline is about.
+    pub metric: Metric,
+    /// The means of each computed algorithm on each dataset.
     pub results: Vec<SummaryRow>,
-    /// A table of accuracy, size and fitness for each dataset.
+    /// The same for each imported algorithm.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub imported: Vec<SummaryRow>,
+    /// The outcome by each judge's scores.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub judges: Vec<JudgeSummary>,
+    /// The table of the headline score under each judge, if there are any.
+    #[serde(skip)]
+    pub by_judge: Option<Table>,
+    /// A table of the headline score, size and fitness for each dataset.
     #[serde(skip)]
     pub overviews: Vec<Table>,
     /// The table of ranks across datasets, if there are several.
     #[serde(skip)]
     pub standings: Option<Table>,
+}
+
+/// A study's outcome by the scores of one judge.
+#[derive(Clone, Debug, Serialize)]
+pub struct JudgeSummary {
+    /// The judge's label.
+    pub judge: String,
+    /// Which algorithm leads, by how much, and whether that is significant.
+    pub answer: String,
+    /// The means of each algorithm on each dataset. They have no size or fitness.
+    pub results: Vec<SummaryRow>,
 }
 
 /// The results of one algorithm on one dataset. A metric is `None` until a run has finished.
@@ -64,6 +87,12 @@ pub struct SummaryRow {
     pub balanced_accuracy: Option<MetricSummary>,
     pub size: Option<MetricSummary>,
     pub fitness: Option<MetricSummary>,
+    /// The task's other scores, such as the AUC or R².
+    #[serde(flatten)]
+    pub other_scores: BTreeMap<Metric, MetricSummary>,
+    /// The score that the headline is about.
+    #[serde(skip)]
+    pub headline: Option<MetricSummary>,
     /// The seed and error message of each failed run.
     #[serde(skip)]
     pub failures: Vec<(u64, String)>,
@@ -88,6 +117,21 @@ impl Summary {
         let results = &analysis.results;
         let overview = |indices: &[GridIndex]| tables::overview(analysis, indices).with_first_key_in_title();
         let indices = results.indices();
+        let rows = |analysis, indices: Vec<GridIndex>| {
+            indices
+                .into_iter()
+                .map(|index| SummaryRow::new(analysis, index))
+                .collect()
+        };
+        let judges = analysis
+            .judges
+            .iter()
+            .zip(&results.plan.judges)
+            .map(|(judged, judge)| JudgeSummary {
+                judge: judge.label.clone(),
+                answer: headline::outcome(judged),
+                results: rows(judged, judged.results.indices()),
+            });
         Self {
             name: results.plan.name.clone(),
             study: results.study.id.to_string(),
@@ -100,7 +144,14 @@ impl Summary {
             failed: results.failed(),
             answer: headline::headline(analysis),
             caveats: caveats::caveats(analysis),
-            results: indices.iter().map(|&index| SummaryRow::new(analysis, index)).collect(),
+            metric: results.headline(),
+            results: rows(analysis, results.computed_indices()),
+            imported: rows(
+                analysis,
+                results.indices_of(|algorithm| algorithm >= results.computed()),
+            ),
+            judges: judges.collect(),
+            by_judge: tables::judges(analysis).map(|table| table.shown),
             overviews: indices.chunks(results.algorithms.len()).map(overview).collect(),
             standings: tables::standings(analysis),
         }
@@ -110,11 +161,10 @@ impl Summary {
 impl SummaryRow {
     fn new(Analysis { results, pairwise, .. }: &Analysis, index @ (dataset, algorithm): GridIndex) -> Self {
         let measure = |metric| {
-            let summary = results.runs(index).summary(metric)?;
             let test = pairwise.with_control(index, metric);
             Some(MetricSummary {
-                mean: summary.mean,
-                sd: summary.sd,
+                mean: results.runs(index).mean(metric)?,
+                sd: results.runs(index).sd(metric),
                 p: test.map(|test| test.result.p),
                 p_holm: test.map(|test| test.p_holm),
                 control_verdict: test.map(|test| test.verdict()),
@@ -129,6 +179,11 @@ impl SummaryRow {
             balanced_accuracy: measure(Metric::BalancedAccuracy),
             size: measure(Metric::Size),
             fitness: measure(Metric::Fitness),
+            other_scores: (results.metrics.scores())
+                .filter(|metric| !matches!(metric, Metric::Accuracy | Metric::BalancedAccuracy))
+                .filter_map(|metric| Some((metric, measure(metric)?)))
+                .collect(),
+            headline: measure(results.headline()),
             failures: results.runs(index).failures.clone(),
         }
     }
@@ -143,7 +198,7 @@ impl fmt::Display for Summary {
         };
         let mut paragraphs = Vec::new();
         if self.finished > 0 {
-            for tables in [&self.overviews, self.standings.as_slice()] {
+            for tables in [&self.overviews, self.by_judge.as_slice(), self.standings.as_slice()] {
                 for table in tables {
                     paragraphs.push(format!(
                         "{}\n{}",
@@ -154,6 +209,9 @@ impl fmt::Display for Summary {
                 // The overviews all have the same notes.
                 paragraphs.extend(tables.first().map(|table| wrap_each(&table.notes, "")));
             }
+        }
+        for JudgeSummary { judge, answer, .. } in &self.judges {
+            paragraphs.push(wrap(&format!("Judge {}. {answer}", crate::text::printable(judge)), ""));
         }
         if !self.caveats.is_empty() {
             paragraphs.push(wrap_each(&self.caveats, "* "));

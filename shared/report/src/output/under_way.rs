@@ -1,13 +1,13 @@
 //! Runs that have not finished. One archipelago can take hours, and is in no other table until it ends.
 
-use swarmsift_study::Plan;
 use swarmsift_study::status::RunStatus;
+use swarmsift_study::{AlgorithmConfig, Plan};
 use swarmsift_types::{IslandInterim, Trace};
 
 use super::figures::legend_entry;
 use super::fitness::describe_fitness;
 use crate::figure::{self, Axis, Figure, LegendEntry, LineChart, Point, Series, SeriesStyle};
-use crate::results::grid::{AlgorithmView, DAGGER_NOTE};
+use crate::results::algorithm_view::{AlgorithmView, DAGGER_NOTE};
 use crate::table::{Cell, Table};
 use crate::text::whole;
 use crate::values;
@@ -27,6 +27,7 @@ struct ActiveRun<'a> {
     status: &'a RunStatus,
     dataset: &'a str,
     algorithm: AlgorithmView<'a>,
+    config: &'a AlgorithmConfig,
     seed: u64,
 }
 
@@ -48,12 +49,12 @@ impl RunsUnderWay {
                 status,
                 dataset: &plan.datasets[status.run.dataset as usize].name,
                 algorithm: AlgorithmView::new(plan, status.run.algorithm as usize),
+                config: &plan.algorithms[status.run.algorithm as usize],
                 seed: plan.key(status.run).seed,
             })
             .collect();
         // Fitness values compare only on one dataset and under one setting.
-        let comparable = active_runs
-            .chunk_by(|a, b| a.dataset == b.dataset && a.algorithm.config.fitness == b.algorithm.config.fitness);
+        let comparable = active_runs.chunk_by(|a, b| a.dataset == b.dataset && a.config.fitness == b.config.fitness);
         Self {
             runs: table(&active_runs),
             curves: comparable.map(convergence).collect(),
@@ -105,8 +106,8 @@ fn convergence(active_runs: &[ActiveRun]) -> Figure {
             .into_iter()
             .map(|point| values![run.name(), point.x, point.y])
     });
-    let (x, y) = (Axis::count("Evaluations"), Axis::new("Best fitness (search's own)"));
-    let fitness = describe_fitness(&active_runs[0].algorithm.config.fitness);
+    let (x, y) = (Axis::count("Evaluations"), Axis::new("Best training fitness"));
+    let fitness = describe_fitness(&active_runs[0].config.fitness);
     Figure {
         title: "Convergence so far".to_owned(),
         caption: format!("Each run's best fitness, with {fitness}; lower is better."),
@@ -125,7 +126,7 @@ fn convergence(active_runs: &[ActiveRun]) -> Figure {
 fn islands(active_runs: &[ActiveRun]) -> Option<Table> {
     let mut rows: Vec<(&ActiveRun, usize, &str, &IslandInterim)> = Vec::new();
     for run in active_runs {
-        let methods = run.algorithm.config.settings.searchers().iter().cycle();
+        let methods = run.config.settings.searchers().iter().cycle();
         let islands = run.status.search.islands.iter().zip(methods).enumerate();
         rows.extend(islands.map(|(number, (island, method))| (run, number, method.name.as_str(), island)));
     }

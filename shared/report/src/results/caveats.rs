@@ -3,8 +3,9 @@
 use swarmsift_stats::{ALPHA, Test, is_imbalanced, pairs_needed};
 
 use super::Analysis;
-use crate::results::grid::{ResultGrid, RunGroup};
+use crate::results::grid::ResultGrid;
 use crate::results::metrics::Metric;
+use crate::results::run_group::RunGroup;
 use crate::text::{count, list, printable, whole};
 
 /// The warnings that apply to these results, each as a sentence or two.
@@ -22,8 +23,13 @@ pub fn caveats(analysis: &Analysis) -> Vec<String> {
         mixed_fitness(results),
         imbalanced(results),
         reconstructed(results),
+        unjudged(analysis),
     ];
-    let all = all.into_iter().flatten().chain(data_findings(results));
+    let all = all
+        .into_iter()
+        .flatten()
+        .chain(imported(results))
+        .chain(data_findings(results));
     all.map(|caveat| printable(&caveat)).collect()
 }
 
@@ -45,12 +51,15 @@ fn data_findings(results: &ResultGrid) -> Vec<String> {
 fn optimistic(results: &ResultGrid) -> Option<String> {
     let protocol = results.protocol();
     (!protocol.is_held_out()).then(|| {
-        format!("Under {protocol} the search saw the rows that score it, so accuracy on new rows will be lower. Use holdout or nested-cv to estimate that.")
+        format!("Under {protocol} the search saw the rows that score it, so scores on new rows will be worse. Use holdout or nested-cv to estimate that.")
     })
 }
 
 fn shuffled(results: &ResultGrid) -> Option<String> {
-    let caveat = "The labels were shuffled for every seed, so an honest balanced accuracy is at chance.";
+    let caveat = match results.headline() {
+        Metric::Accuracy => "The labels were shuffled for every seed, so an honest balanced accuracy is at chance.",
+        _ => "The target was shuffled for every seed, so an honest score is at chance.",
+    };
     results.plan.validation.shuffle_labels.then(|| caveat.to_owned())
 }
 
@@ -58,7 +67,7 @@ fn unfinished(results: &ResultGrid) -> Option<String> {
     let seeds = results.plan.seeds.len();
     let not_run = |index| seeds.saturating_sub(results.runs(index).finished.len() + results.runs(index).failures.len());
     let indices: Vec<_> = results
-        .indices()
+        .computed_indices()
         .into_iter()
         .filter(|&index| not_run(index) > 0)
         .collect();
@@ -106,15 +115,48 @@ pub fn excerpt(reason: &str) -> String {
 }
 
 fn unranked(Analysis { results, rankings, .. }: &Analysis) -> Option<String> {
-    let datasets = (0..results.datasets.len())
-        .filter(|d| !rankings.datasets.contains(d))
-        .map(|d| results.dataset_name(d));
-    let algorithms = (0..results.algorithms.len())
-        .filter(|a| !rankings.algorithms.contains(a))
-        .map(|a| results.name(a));
-    let names = list(datasets.chain(algorithms));
-    (!names.is_empty() && !rankings.by_metric.is_empty())
-        .then(|| format!("For want of finished runs, the ranking leaves out {names}."))
+    let ranking = rankings.headline()?;
+    let datasets = (0..results.datasets.len()).filter(|d| !ranking.datasets.contains(d));
+    let algorithms = (0..results.algorithms.len()).filter(|&a| ranking.position(a).is_none());
+    let names = list(
+        datasets
+            .map(|d| results.dataset_name(d))
+            .chain(algorithms.map(|a| results.name(a))),
+    );
+    (!names.is_empty()).then(|| format!("For want of results, the ranking leaves out {names}."))
+}
+
+fn unjudged(Analysis { results, judges, .. }: &Analysis) -> Option<String> {
+    let describe = |judged: &Analysis| {
+        let (judge, missing) = (
+            judged.results.judge.as_ref()?,
+            results.finished() - judged.results.finished(),
+        );
+        (missing > 0).then(|| format!("{} ({})", judge.label, count(missing, "run")))
+    };
+    let judges = list(judges.iter().filter_map(describe));
+    (!judges.is_empty()).then(|| format!("Some finished runs have no score from a judge: {judges}."))
+}
+
+/// Where each imported algorithm's results come from, and which tests they allow.
+fn imported(results: &ResultGrid) -> Vec<String> {
+    let describe = |imported: &swarmsift_study::ImportedResults| {
+        let allows = match (imported.are_means, imported.same_splits) {
+            (true, _) => "means only, so they enter only tests across datasets",
+            (_, true) => "runs that are said to have this study's splits, so they are paired by seed",
+            (_, false) => "runs on other splits, so they get the unpaired rank-sum test",
+        };
+        let (label, file, notes) = (&imported.label, &imported.file, imported.notes.join(" "));
+        format!("‡ {label} is imported from {file}: {allows}. Its protocol and budget may differ. {notes}")
+            .trim_end()
+            .to_owned()
+    };
+    results
+        .algorithms
+        .iter()
+        .filter_map(|view| view.imported())
+        .map(describe)
+        .collect()
 }
 
 fn filtered_after_the_runs(results: &ResultGrid) -> Option<String> {
@@ -125,7 +167,7 @@ fn filtered_after_the_runs(results: &ResultGrid) -> Option<String> {
             results.datasets.len(),
             count(plan.datasets.len(), "dataset"),
             results.algorithms.len(),
-            count(plan.algorithms.len(), "algorithm"),
+            count(plan.algorithms.len() + plan.imported.len(), "algorithm"),
             results.name(results.control)
         )
     })
@@ -217,7 +259,7 @@ fn reconstructed(results: &ResultGrid) -> Option<String> {
             .algorithms
             .iter()
             .filter(|view| view.is_reconstructed)
-            .map(|view| &view.config.label),
+            .map(|view| view.label),
     );
     (!names.is_empty()).then(|| format!("† Reconstructed from an incomplete description, so these are not the published algorithm's results: {names}."))
 }

@@ -72,16 +72,39 @@ impl ReportFilter {
 
     pub(super) fn resolve(&self, plan: &Plan) -> Result<ResolvedFilter, ReportError> {
         let names: Vec<&str> = plan.datasets.iter().map(|dataset| dataset.name.as_str()).collect();
-        let labels: Vec<&str> = plan.algorithms.iter().map(|config| config.label.as_str()).collect();
+        let (computed, imported) = (
+            plan.algorithms.len(),
+            plan.imported.iter().map(|imported| imported.label.as_str()),
+        );
+        let labels = Vec::from_iter(
+            plan.algorithms
+                .iter()
+                .map(|config| config.label.as_str())
+                .chain(imported),
+        );
         let find_dataset = |name: &str| names.iter().position(|&known| known == name).into_iter().collect();
-        let find_algorithms = |label: &str| find_by_label(&plan.algorithms, label);
+        let find_algorithms = |label: &str| match labels.iter().position(|&known| known == label) {
+            Some(position) => vec![position],
+            None => find_by_label(&plan.algorithms, label),
+        };
         let mut datasets = positions("dataset", &self.datasets, &names, find_dataset)?;
         let mut algorithms = positions("algorithm", &self.algorithms, &labels, find_algorithms)?;
         let control = match &self.control {
             Some(label) => positions("algorithm", std::slice::from_ref(label), &labels, find_algorithms)?[0],
             None if algorithms.contains(&plan.control) => plan.control,
-            None => algorithms[0],
+            None => algorithms
+                .iter()
+                .copied()
+                .find(|&algorithm| algorithm < computed)
+                .unwrap_or(plan.control),
         };
+        if control >= computed {
+            let message = format!(
+                "the control must be an algorithm that the study ran, and `{}` is imported",
+                labels[control]
+            );
+            return Err(ReportError::Filter(printable(&message).into()));
+        }
         algorithms.push(control);
         for list in [&mut datasets, &mut algorithms] {
             list.sort_unstable();

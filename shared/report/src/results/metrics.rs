@@ -1,13 +1,17 @@
-//! What is measured of a run.
+//! What is measured of a run, and which of it each task reports.
 
 use serde::Serialize;
+use strum::{EnumCount, IntoStaticStr, VariantArray};
+use swarmsift_data::Task;
 use swarmsift_stats::Better;
-use swarmsift_study::{AlgorithmConfig, ErrorMeasure, RunResult, SearchResult};
-use swarmsift_types::Stop;
+
+use crate::text::{fixed, signed, significant, whole};
 
 /// A quantity that is measured once for each run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(EnumCount, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Metric {
     /// The share of the scored rows that were classified correctly.
     Accuracy,
@@ -17,6 +21,22 @@ pub enum Metric {
     MacroF1,
     /// Matthews' correlation coefficient.
     Mcc,
+    /// The recall of the positive class. Like the next three, it is a macro average if there are over two classes.
+    Sensitivity,
+    /// The recall of the negative class.
+    Specificity,
+    /// The share of the positive predictions that were right.
+    Precision,
+    /// The harmonic mean of precision and sensitivity.
+    F1,
+    /// The area under the ROC curve.
+    Auc,
+    /// The coefficient of determination, against predicting the training rows' mean.
+    R2,
+    /// The root mean squared error.
+    Rmse,
+    /// The mean absolute error.
+    Mae,
     /// The number of features selected.
     Size,
     /// The features selected, as a share of all the dataset's features.
@@ -25,142 +45,218 @@ pub enum Metric {
     Fitness,
     /// The number of subsets scored, repeats included.
     Evaluations,
-    /// Computing time, summed over threads.
+    /// CPU time.
     Seconds,
-    /// The accuracy that the search saw: 1 - its error. It is balanced accuracy if the fitness uses balanced error.
+    /// The training score: 1 - the search's error. It is balanced accuracy if the fitness uses balanced error.
     SearchScore,
-    /// The reported accuracy, plain or balanced to match `SearchScore`.
+    /// The reported score of the same kind as `SearchScore`.
     HeldOutScore,
+    /// The number of subsets on the Pareto front.
+    FrontSize,
+    /// The front's hypervolume on the training rows.
+    SearchHypervolume,
+    /// The hypervolume of the same subsets on the test rows.
+    HeldOutHypervolume,
+    /// The front's inverted generational distance on the training rows.
+    SearchIgd,
+    /// That of the same subsets on the test rows.
+    HeldOutIgd,
+}
+
+/// How a metric's values are shown.
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Percent,
+    Decimals(usize),
+    /// In the target's unit, whose scale is not known beforehand.
+    Significant,
+    Whole,
+    Seconds,
 }
 
 impl Metric {
+    /// The indicators of a Pareto front.
+    pub(crate) const OF_FRONTS: [Self; 4] = [
+        Self::SearchHypervolume,
+        Self::HeldOutHypervolume,
+        Self::SearchIgd,
+        Self::HeldOutIgd,
+    ];
+
+    /// Its heading, its name in a sentence, its better direction and its format.
+    fn definition(self) -> (&'static str, &'static str, Better, Format) {
+        use Better::{Higher, Lower};
+        use Format::{Decimals, Percent, Significant};
+        match self {
+            Self::Accuracy => ("Accuracy", "accuracy", Higher, Percent),
+            Self::BalancedAccuracy => ("Balanced accuracy", "balanced accuracy", Higher, Percent),
+            Self::MacroF1 => ("Macro-F1", "macro-averaged F1", Higher, Percent),
+            Self::Mcc => ("MCC", "Matthews' correlation", Higher, Decimals(3)),
+            Self::Sensitivity => ("Sensitivity", "sensitivity", Higher, Percent),
+            Self::Specificity => ("Specificity", "specificity", Higher, Percent),
+            Self::Precision => ("Precision", "precision", Higher, Percent),
+            Self::F1 => ("F1", "F1", Higher, Percent),
+            Self::Auc => ("AUC", "AUC", Higher, Decimals(3)),
+            Self::R2 => ("R²", "R²", Higher, Decimals(3)),
+            Self::Rmse => ("RMSE", "RMSE", Lower, Significant),
+            Self::Mae => ("MAE", "MAE", Lower, Significant),
+            Self::Size => ("Size", "size", Lower, Decimals(1)),
+            Self::Share => ("Share of features", "share of features", Lower, Percent),
+            Self::Fitness => ("Fitness", "fitness", Lower, Decimals(4)),
+            Self::Evaluations => ("Evaluations", "evaluations", Lower, Format::Whole),
+            Self::Seconds => ("Seconds", "CPU time", Lower, Format::Seconds),
+            Self::SearchScore => ("Training", "training score", Higher, Percent),
+            Self::HeldOutScore => ("Held out", "held-out score", Higher, Percent),
+            Self::FrontSize => ("Members", "front size", Higher, Decimals(1)),
+            Self::SearchHypervolume => ("Training HV", "training hypervolume", Higher, Decimals(4)),
+            Self::HeldOutHypervolume => ("Test HV", "test hypervolume", Higher, Decimals(4)),
+            Self::SearchIgd => ("Training IGD", "training IGD", Lower, Decimals(4)),
+            Self::HeldOutIgd => ("Test IGD", "test IGD", Lower, Decimals(4)),
+        }
+    }
+
     /// The metric's name in CSV files.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Accuracy => "accuracy",
-            Self::BalancedAccuracy => "balanced_accuracy",
-            Self::MacroF1 => "macro_f1",
-            Self::Mcc => "mcc",
-            Self::Size => "size",
-            Self::Share => "share",
-            Self::Fitness => "fitness",
-            Self::Evaluations => "evaluations",
-            Self::Seconds => "seconds",
-            Self::SearchScore => "search_score",
-            Self::HeldOutScore => "held_out_score",
-        }
+        self.into()
+    }
+
+    /// The metric with this name in CSV files.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::VARIANTS.iter().copied().find(|metric| metric.name() == name)
     }
 
     /// The metric's heading in tables.
     pub fn heading(self) -> &'static str {
-        match self {
-            Self::Accuracy => "Accuracy",
-            Self::BalancedAccuracy => "Balanced accuracy",
-            Self::MacroF1 => "Macro-F1",
-            Self::Mcc => "MCC",
-            Self::Size => "Size",
-            Self::Share => "Share of features",
-            Self::Fitness => "Fitness",
-            Self::Evaluations => "Evaluations",
-            Self::Seconds => "Seconds",
-            Self::SearchScore => "Search's own",
-            Self::HeldOutScore => "Held out",
-        }
+        self.definition().0
     }
 
     /// Whether higher or lower values are better.
     pub fn better(self) -> Better {
+        self.definition().2
+    }
+
+    /// The scores of predictions for this task, the headline score first.
+    pub fn scores_of(task: Task) -> impl Iterator<Item = Self> {
+        TaskMetrics::of(task).scores()
+    }
+
+    /// The metric's name in a sentence.
+    pub(crate) fn noun(self) -> &'static str {
+        self.definition().1
+    }
+
+    /// The metric's name in file names.
+    pub(crate) fn stem(self) -> String {
+        self.name().replace('_', "-")
+    }
+
+    pub(crate) fn short_heading(self) -> &'static str {
         match self {
-            Self::Size | Self::Share | Self::Fitness | Self::Evaluations | Self::Seconds => Better::Lower,
-            _ => Better::Higher,
+            Self::BalancedAccuracy => "Bal. acc.",
+            _ => self.heading(),
         }
+    }
+
+    pub(crate) fn is_percentage(self) -> bool {
+        self.definition().3 == Format::Percent
+    }
+
+    /// Whether it is in the target's unit, so that its values on different datasets do not compare.
+    pub(crate) fn has_unit(self) -> bool {
+        self.definition().3 == Format::Significant
+    }
+
+    /// What its values are multiplied by for display.
+    pub(crate) fn scale(self) -> f64 {
+        if self.is_percentage() { 100.0 } else { 1.0 }
+    }
+
+    /// `text` with ` (%)` after it, if the metric is shown so.
+    pub(crate) fn with_unit(self, text: &str) -> String {
+        format!("{text}{}", if self.is_percentage() { " (%)" } else { "" })
+    }
+
+    /// A value as a table shows it. Fractions become percentages.
+    pub(crate) fn format(self, value: f64) -> String {
+        match self.definition().3 {
+            Format::Percent => fixed(100.0 * value, 2),
+            Format::Decimals(decimals) => fixed(value, decimals),
+            Format::Significant => significant(value, 4),
+            Format::Whole => whole(value),
+            Format::Seconds if value < 0.001 => significant(value, 1),
+            Format::Seconds => fixed(value, if value < 100.0 { 3 } else { 0 }),
+        }
+    }
+
+    /// A value as a sentence or an interval shows it, without its unit.
+    pub(crate) fn format_briefly(self, value: f64) -> String {
+        match self.is_percentage() {
+            true => fixed(100.0 * value, 1),
+            false => self.format(value),
+        }
+    }
+
+    /// A difference between two values, with its sign.
+    pub(crate) fn format_difference(self, difference: f64) -> String {
+        signed(self.scale() * difference, if self.is_percentage() { 2 } else { 3 })
     }
 }
 
-/// The metrics of one finished run. They are small, so those of a whole study stay in memory.
-pub struct RunMetrics {
-    pub seed: u64,
-    accuracy: f64,
-    balanced_accuracy: f64,
-    macro_f1: f64,
-    mcc: f64,
-    size: f64,
-    share: f64,
-    fitness: f64,
-    evaluations: f64,
-    seconds: f64,
-    search_score: f64,
-    held_out_score: f64,
-    /// The accuracy on each outer fold. Empty unless the protocol is `nested-cv`.
-    fold_accuracies: Vec<f64>,
-    fold_balanced_accuracies: Vec<f64>,
-    /// Whether every search ran until its budget ended, so that none stopped early.
-    pub spent_budget: bool,
+/// The scores of predictions that the report of one task has.
+pub struct TaskMetrics {
+    /// The score that the headline, the standings and the figures are about.
+    pub headline: Metric,
+    /// The scores that come first in `runs.csv`. All but the headline share a table.
+    pub main: &'static [Metric],
+    /// The scores that come last in `runs.csv`.
+    pub further: &'static [Metric],
+    /// The scores that stand beside size and fitness in the first tables of p-values and ranks.
+    pub leading: &'static [Metric],
+    /// The title of the table of the main scores.
+    pub title: &'static str,
+    /// The stem of that table.
+    pub stem: &'static str,
 }
 
-impl RunMetrics {
-    /// `features` is the number of features in the dataset. A run on a continuous target has none of these metrics.
-    pub fn new(seed: u64, run: &RunResult, features: usize, config: &AlgorithmConfig) -> Option<Self> {
-        let confusion = run.evaluation.confusion()?;
-        let folds = outer_folds(run);
-        let searches = if folds.is_empty() { &run.searches } else { folds };
-        let search_error = searches.iter().map(|search| search.score.error).sum::<f64>() / searches.len() as f64;
-        let accuracy = confusion.accuracy();
-        let balanced_accuracy = confusion.balanced_accuracy();
-        let size = run.answer().selected.len() as f64;
-        Some(Self {
-            seed,
-            accuracy,
-            balanced_accuracy,
-            macro_f1: confusion.macro_f1(),
-            mcc: confusion.mcc(),
-            size,
-            share: size / features as f64,
-            fitness: run.answer().score.fitness,
-            evaluations: run.evaluations() as f64,
-            seconds: run.seconds,
-            search_score: 1.0 - search_error,
-            held_out_score: match config.fitness.error {
-                ErrorMeasure::Plain => accuracy,
-                ErrorMeasure::Balanced => balanced_accuracy,
+impl TaskMetrics {
+    pub fn of(task: Task) -> &'static Self {
+        use Metric::*;
+        match task {
+            Task::Classification => &Self {
+                headline: Accuracy,
+                main: &[Accuracy, BalancedAccuracy, MacroF1, Mcc],
+                further: &[Sensitivity, Specificity, Precision, F1, Auc],
+                leading: &[Accuracy, BalancedAccuracy],
+                title: "Scores that allow for unequal classes",
+                stem: "classification",
             },
-            fold_accuracies: folds.iter().filter_map(|fold| fold.test_accuracy).collect(),
-            fold_balanced_accuracies: folds.iter().filter_map(|fold| fold.test_balanced_accuracy).collect(),
-            spent_budget: run.searches.iter().all(|search| search.stop == Stop::Budget),
-        })
-    }
-
-    pub fn get(&self, metric: Metric) -> f64 {
-        match metric {
-            Metric::Accuracy => self.accuracy,
-            Metric::BalancedAccuracy => self.balanced_accuracy,
-            Metric::MacroF1 => self.macro_f1,
-            Metric::Mcc => self.mcc,
-            Metric::Size => self.size,
-            Metric::Share => self.share,
-            Metric::Fitness => self.fitness,
-            Metric::Evaluations => self.evaluations,
-            Metric::Seconds => self.seconds,
-            Metric::SearchScore => self.search_score,
-            Metric::HeldOutScore => self.held_out_score,
+            Task::Regression => &Self {
+                headline: R2,
+                main: &[R2, Rmse, Mae],
+                further: &[],
+                leading: &[R2],
+                title: "Prediction errors, in the target's unit",
+                stem: "regression",
+            },
         }
     }
 
-    /// The metric on each test set: one value for each outer fold, or else one for the run. Empty for a metric other
-    /// than the two accuracies.
-    pub fn by_split(&self, metric: Metric) -> &[f64] {
-        let has_folds = !self.fold_accuracies.is_empty();
-        match metric {
-            Metric::Accuracy if has_folds => &self.fold_accuracies,
-            Metric::Accuracy => std::slice::from_ref(&self.accuracy),
-            Metric::BalancedAccuracy if has_folds => &self.fold_balanced_accuracies,
-            Metric::BalancedAccuracy => std::slice::from_ref(&self.balanced_accuracy),
-            _ => &[],
-        }
+    pub fn scores(&'static self) -> impl Iterator<Item = Metric> {
+        self.main.iter().chain(self.further).copied()
     }
-}
 
-/// The searches on a run's outer folds: all but the last. Empty unless the protocol is `nested-cv`.
-pub fn outer_folds(run: &RunResult) -> &[SearchResult] {
-    &run.searches[..run.searches.len() - 1]
+    /// The leading scores, then size and fitness.
+    pub fn first_tested(&'static self) -> impl Iterator<Item = Metric> {
+        self.leading.iter().copied().chain([Metric::Size, Metric::Fitness])
+    }
+
+    /// The scores that are not leading.
+    pub fn other_scores(&'static self) -> impl Iterator<Item = Metric> {
+        self.scores().filter(|metric| !self.leading.contains(metric))
+    }
+
+    /// Every metric on which algorithms are tested against each other.
+    pub fn tested(&'static self) -> impl Iterator<Item = Metric> {
+        self.first_tested().chain(self.other_scores()).chain(Metric::OF_FRONTS)
+    }
 }

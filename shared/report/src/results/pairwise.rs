@@ -7,15 +7,8 @@ use swarmsift_study::HolmFamily;
 
 use crate::results::grid::{GridIndex, ResultGrid};
 use crate::results::metrics::Metric;
-use crate::results::metrics::RunMetrics;
+use crate::results::run_metrics::RunMetrics;
 
-/// The metrics on which algorithms are tested against each other.
-pub const TESTED_METRICS: [Metric; 4] = [
-    Metric::Accuracy,
-    Metric::BalancedAccuracy,
-    Metric::Size,
-    Metric::Fitness,
-];
 const CONFIDENCE_LEVEL: f64 = 1.0 - ALPHA;
 
 /// The two 95% intervals of a mean.
@@ -36,14 +29,15 @@ impl Intervals {
         // The correction is for the overlap between single splits, so under cross-validation it needs every fold.
         let mut by_split = Vec::with_capacity(runs.len());
         for &(run, baseline) in runs {
+            let Some(value) = run.get(metric) else { continue };
             let splits = run.by_split(metric).iter();
             match baseline {
                 Some(baseline) => {
-                    by_run.push(run.get(metric) - baseline.get(metric));
+                    by_run.extend(baseline.get(metric).map(|baseline| value - baseline));
                     by_split.extend(splits.zip(baseline.by_split(metric)).map(|(a, b)| a - b));
                 }
                 None => {
-                    by_run.push(run.get(metric));
+                    by_run.push(value);
                     by_split.extend(splits);
                 }
             }
@@ -68,9 +62,9 @@ pub struct PairwiseTest {
     pub b: usize,
     pub result: TestResult,
     pub p_holm: f64,
-    /// The number of seeds that both finished.
-    pub pairs: usize,
-    /// The mean of `a - b` over those seeds.
+    /// The number of seeds that both finished. It is `None` if their runs had different splits.
+    pub pairs: Option<usize>,
+    /// The mean of `a - b` over those seeds, or else the difference of their means.
     pub difference: Option<f64>,
     pub intervals: Intervals,
 }
@@ -81,22 +75,28 @@ impl PairwiseTest {
             return None;
         }
         let (of_a, of_b) = (results.runs((dataset, a)), results.runs((dataset, b)));
-        let by_seed: HashMap<u64, &RunMetrics> = of_b.finished.iter().map(|run| (run.seed, run)).collect();
-        let pairs: Vec<_> = of_a
+        let is_paired = results.algorithms[a].shares_splits() && results.algorithms[b].shares_splits();
+        let with_metric = |run: &&RunMetrics| is_paired && run.get(metric).is_some();
+        let by_seed: HashMap<u64, &RunMetrics> = of_b
             .finished
             .iter()
-            .filter_map(|run| Some((run, Some(*by_seed.get(&run.seed)?))))
+            .filter(with_metric)
+            .map(|run| (run.seed, run))
             .collect();
+        let pairs = Vec::from_iter(
+            (of_a.finished.iter().filter(with_metric)).filter_map(|run| Some((run, Some(*by_seed.get(&run.seed)?)))),
+        );
         let paired: (Vec<f64>, Vec<f64>) = pairs
             .iter()
-            .filter_map(|&(a, b)| Some((a.get(metric), b?.get(metric))))
+            .filter_map(|&(a, b)| a.get(metric).zip(b?.get(metric)))
             .unzip();
         let total: f64 = paired.0.iter().zip(&paired.1).map(|(a, b)| a - b).sum();
-        let samples = match results.statistics.test {
-            Test::SignedRank => paired,
-            Test::RankSum => (of_a.values(metric), of_b.values(metric)),
+        let (test, samples) = match results.statistics.test {
+            Test::SignedRank if is_paired => (Test::SignedRank, paired),
+            _ => (Test::RankSum, (of_a.values(metric), of_b.values(metric))),
         };
-        let result = compare(&samples.0, &samples.1, results.statistics.test, metric.better()).ok()?;
+        let result = compare(&samples.0, &samples.1, test, metric.better()).ok()?;
+        let is_score = results.metrics.scores().any(|score| score == metric);
         Some(Self {
             dataset,
             metric,
@@ -104,9 +104,16 @@ impl PairwiseTest {
             b,
             result,
             p_holm: result.p,
-            pairs: pairs.len(),
-            difference: (!pairs.is_empty()).then(|| total / pairs.len() as f64),
-            intervals: Intervals::of(metric, &pairs, results.datasets[dataset].test_to_train),
+            pairs: is_paired.then_some(pairs.len()),
+            difference: match is_paired {
+                true => (!pairs.is_empty()).then(|| total / pairs.len() as f64),
+                false => Some(of_a.mean(metric)? - of_b.mean(metric)?),
+            },
+            intervals: Intervals::of(
+                metric,
+                &pairs,
+                results.datasets[dataset].splits.test_to_train.filter(|_| is_score),
+            ),
         })
     }
 
@@ -133,9 +140,10 @@ impl PairwiseTests {
                 pairs.extend(results.non_controls().filter(|&b| b > a).map(|b| (a, b)));
             }
         }
+        let metrics = Vec::from_iter(results.metrics.tested().filter(|&metric| results.has(metric)));
         let mut all = Vec::new();
         for dataset in 0..results.datasets.len() {
-            for metric in TESTED_METRICS {
+            for &metric in &metrics {
                 all.extend(
                     pairs
                         .iter()
@@ -173,6 +181,11 @@ impl PairwiseTests {
         let metric = if metric == Metric::Share { Metric::Size } else { metric };
         self.with_control.get(&(index, metric)).map(|&index| &self.all[index])
     }
+
+    /// The outcome of that test for the control.
+    pub fn verdict(&self, index: GridIndex, metric: Metric) -> Option<Verdict> {
+        self.with_control(index, metric).map(PairwiseTest::verdict)
+    }
 }
 
 /// Describes the test and its correction, as a phrase for notes.
@@ -182,8 +195,19 @@ pub fn describe_test(results: &ResultGrid) -> String {
         HolmFamily::AllPairs => "over all pairs on each dataset",
         HolmFamily::AllDatasets => "over its rivals on all datasets",
     };
+    let imported = || results.algorithms.iter().filter_map(|view| view.imported());
+    let has_unpaired = imported().any(|imported| !imported.are_means && !imported.same_splits);
+    let unpaired = match results.statistics.test {
+        Test::SignedRank if has_unpaired => ", or rank-sum test for runs imported from other splits",
+        _ => "",
+    };
+    let means = if imported().any(|imported| imported.are_means) {
+        "; imported means are not tested"
+    } else {
+        ""
+    };
     format!(
-        "two-sided Wilcoxon {} test, Holm-adjusted {family}, p ≤ {ALPHA}",
+        "two-sided Wilcoxon {} test{unpaired}, Holm-adjusted {family}, p ≤ {ALPHA}{means}",
         results.statistics.test.name()
     )
 }

@@ -9,17 +9,18 @@ use crate::results::metrics::Metric;
 
 /// The algorithms ranked across datasets, on each of several metrics.
 pub struct Rankings {
-    /// The algorithms that are ranked: those with any finished run.
-    pub algorithms: Vec<usize>,
-    /// The datasets that count: those on which each of `algorithms` has a finished run.
-    pub datasets: Vec<usize>,
-    /// A ranking for each metric, accuracy first. Empty if no dataset counts.
+    headline: Metric,
+    /// A ranking for each metric on which any dataset counts, the headline score first.
     pub by_metric: Vec<Ranking>,
 }
 
-/// The ranking on one metric. Its lists, and the positions that its methods take, follow [`Rankings::algorithms`].
+/// The ranking on one metric. Its lists, and the positions that its methods take, follow `algorithms`.
 pub struct Ranking {
     pub metric: Metric,
+    /// The computed algorithms that have the metric, and the imported ones that have it on all of `datasets`.
+    pub algorithms: Vec<usize>,
+    /// The datasets that count: those on which each of those computed algorithms has the metric.
+    pub datasets: Vec<usize>,
     /// The mean over seeds, by dataset and then algorithm.
     table: Vec<Vec<f64>>,
     pub means: Vec<f64>,
@@ -40,42 +41,48 @@ pub struct PostHocTest {
 
 impl Rankings {
     pub fn new(results: &ResultGrid) -> Self {
-        let has_run = |dataset, algorithm| !results.runs((dataset, algorithm)).finished.is_empty();
-        let all_datasets = 0..results.datasets.len();
-        let algorithms: Vec<usize> = (0..results.algorithms.len())
-            .filter(|&a| all_datasets.clone().any(|d| has_run(d, a)))
-            .collect();
-        let datasets: Vec<usize> = all_datasets
-            .filter(|&d| algorithms.iter().all(|&a| has_run(d, a)))
-            .collect();
-        let control = algorithms.iter().position(|&algorithm| algorithm == results.control);
-        let rank = |metric| {
-            let row = |&dataset: &usize| {
-                algorithms
-                    .iter()
-                    .filter_map(|&a| results.runs((dataset, a)).mean(metric))
-                    .collect()
-            };
-            Ranking::new(metric, datasets.iter().map(row).collect(), control)
+        let is_comparable = |metric: &Metric| match metric {
+            Metric::Fitness => results.has_shared_fitness(),
+            _ => !metric.has_unit(),
         };
-        let fitness = results.has_shared_fitness().then_some(Metric::Fitness);
-        let metrics = [Metric::Accuracy, Metric::BalancedAccuracy, Metric::Share]
-            .into_iter()
-            .chain(fitness);
+        let metrics = results.metrics.tested().filter(is_comparable).map(Ranking::metric_for);
         Self {
-            by_metric: metrics.filter_map(rank).collect(),
-            algorithms,
-            datasets,
+            headline: results.headline(),
+            by_metric: metrics.filter_map(|metric| Ranking::new(results, metric)).collect(),
         }
     }
 
     pub fn ranking(&self, metric: Metric) -> Option<&Ranking> {
         self.by_metric.iter().find(|ranking| ranking.metric == metric)
     }
+
+    /// The ranking on the headline score.
+    pub fn headline(&self) -> Option<&Ranking> {
+        self.ranking(self.headline)
+    }
 }
 
 impl Ranking {
-    fn new(metric: Metric, table: Vec<Vec<f64>>, control: Option<usize>) -> Option<Self> {
+    /// What is ranked for a metric that is tested on each dataset. Sizes compare across datasets only as shares.
+    pub fn metric_for(tested: Metric) -> Metric {
+        if tested == Metric::Size { Metric::Share } else { tested }
+    }
+
+    fn new(results: &ResultGrid, metric: Metric) -> Option<Self> {
+        let has = |dataset, algorithm| results.runs((dataset, algorithm)).has(metric);
+        let mut algorithms = Vec::from_iter((0..results.computed()).filter(|&a| results.algorithm_has(a, metric)));
+        algorithms.first()?;
+        let datasets = Vec::from_iter((0..results.datasets.len()).filter(|&d| algorithms.iter().all(|&a| has(d, a))));
+        let imported = results.computed()..results.algorithms.len();
+        algorithms.extend(imported.filter(|&a| datasets.iter().all(|&d| has(d, a))));
+        let row = |&dataset: &usize| {
+            algorithms
+                .iter()
+                .filter_map(|&a| results.runs((dataset, a)).mean(metric))
+                .collect()
+        };
+        let table: Vec<Vec<f64>> = datasets.iter().map(row).collect();
+        let control = algorithms.iter().position(|&algorithm| algorithm == results.control);
         let mean_ranks = mean_ranks(&table, metric.better()).ok()?;
         let count = mean_ranks.len();
         let means = (0..count)
@@ -84,6 +91,8 @@ impl Ranking {
         let friedman = friedman(&table, metric.better());
         let mut ranking = Self {
             metric,
+            algorithms,
+            datasets,
             table,
             means,
             mean_ranks,
@@ -100,6 +109,19 @@ impl Ranking {
             }
         }
         Some(ranking)
+    }
+
+    /// The position of one of the grid's algorithms, if it is ranked.
+    pub fn position(&self, algorithm: usize) -> Option<usize> {
+        self.algorithms.binary_search(&algorithm).ok()
+    }
+
+    /// The grid's algorithms in the [order](Self::order) of their ranks.
+    pub fn best_first(&self) -> Vec<usize> {
+        self.order()
+            .into_iter()
+            .map(|position| self.algorithms[position])
+            .collect()
     }
 
     /// The positions from the best mean rank to the worst. The better mean breaks a tie.

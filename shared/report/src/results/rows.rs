@@ -1,12 +1,38 @@
 //! The results as flat, owned rows. The CSV files are written from these, and fields are named as their columns are.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use swarmsift_stats::{Magnitude, PValueMethod, Test, Verdict, WinTieLoss};
 use swarmsift_study::{HolmFamily, Protocol, RunResult};
 
 use super::Analysis;
 use super::grid::{GridIndex, ResultGrid};
-use super::metrics::{Metric, RunMetrics};
+use super::metrics::Metric;
+use super::run_metrics::RunMetrics;
+use crate::sheet::Value;
+
+/// Values by metric. One that is undefined, such as the AUC of a model without probabilities, is `None`.
+pub type Scores = BTreeMap<Metric, Option<f64>>;
+
+/// An algorithm's swept values by their columns, such as `param_population` and `fitness_alpha`.
+pub type SweptFields = BTreeMap<String, Value<'static>>;
+
+fn scores(results: &ResultGrid, run: &RunMetrics) -> Scores {
+    results
+        .metrics
+        .scores()
+        .map(|metric| (metric, run.get(metric)))
+        .collect()
+}
+
+/// `prefix` comes before each column.
+fn swept_fields(results: &ResultGrid, algorithm: usize, prefix: &str) -> SweptFields {
+    let columns = results.swept_columns.iter().map(|column| format!("{prefix}{column}"));
+    columns
+        .zip(results.algorithms[algorithm].swept_fields(&results.swept_columns))
+        .collect()
+}
 
 /// One finished run: one algorithm on one dataset under one seed. Scores are fractions, not percentages.
 ///
@@ -20,14 +46,11 @@ pub struct RunRow {
     pub algorithm: String,
     /// The seed of the split and of the search.
     pub seed: u64,
-    /// The share of the scored rows that were classified correctly. `estimate` says whether those were held out.
-    pub accuracy: f64,
-    /// The mean recall over classes.
-    pub balanced_accuracy: f64,
-    /// The mean F1 score over classes.
-    pub macro_f1: f64,
-    /// Matthews' correlation coefficient.
-    pub mcc: f64,
+    /// The task's scores, such as accuracy and AUC. `estimate` says whether their rows were held out.
+    #[serde(flatten)]
+    pub scores: Scores,
+    /// The class that sensitivity, specificity, precision and F1 are about, if there are two.
+    pub positive_class: Option<String>,
     /// The subset's fitness in the search. Lower is better.
     pub fitness: f64,
     /// The error term of that fitness.
@@ -46,8 +69,11 @@ pub struct RunRow {
     pub selected: Vec<u32>,
     /// The names of those features, in the same order.
     pub selected_names: Vec<String>,
-    /// Computing time, summed over threads. It is the only field that differs between repeats, so it is in `times.csv`.
+    /// CPU time. It is the only field that differs between repeats, so it is in `times.csv`.
     pub seconds: f64,
+    /// The values that its algorithm has in a sweep.
+    #[serde(flatten)]
+    pub swept: SweptFields,
 }
 
 impl RunRow {
@@ -58,15 +84,15 @@ impl RunRow {
         metrics: &RunMetrics,
         run: &RunResult,
     ) -> Self {
-        let search = run.answer();
+        let (search, entry) = (run.answer(), results.datasets[dataset].entry);
         Self {
             dataset: results.dataset_name(dataset).to_owned(),
             algorithm: results.label(algorithm).to_owned(),
             seed: metrics.seed,
-            accuracy: metrics.get(Metric::Accuracy),
-            balanced_accuracy: metrics.get(Metric::BalancedAccuracy),
-            macro_f1: metrics.get(Metric::MacroF1),
-            mcc: metrics.get(Metric::Mcc),
+            scores: scores(results, metrics),
+            positive_class: entry
+                .positive_class()
+                .map(|class| entry.classes[class as usize].clone()),
             fitness: search.score.fitness,
             search_error: search.score.error,
             size: search.selected.len(),
@@ -77,7 +103,13 @@ impl RunRow {
             selected: search.selected.clone(),
             selected_names: Vec::new(),
             seconds: run.seconds,
+            swept: swept_fields(results, algorithm, ""),
         }
+    }
+
+    /// One of its `scores`.
+    pub fn score(&self, metric: Metric) -> Option<f64> {
+        *self.scores.get(&metric)?
     }
 
     /// Fills in `selected_names` from the names of all the dataset's features.
@@ -89,7 +121,7 @@ impl RunRow {
 }
 
 /// A run that ended in an error.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct FailedRun {
     /// The dataset's name.
     pub dataset: String,
@@ -99,6 +131,9 @@ pub struct FailedRun {
     pub seed: u64,
     /// The error's message.
     pub reason: String,
+    /// The values that its algorithm has in a sweep.
+    #[serde(flatten)]
+    pub swept: SweptFields,
 }
 
 /// The failed runs, in plan order.
@@ -116,6 +151,7 @@ pub fn failures(results: &ResultGrid) -> impl Iterator<Item = FailedRun> {
                     algorithm: results.label(algorithm).to_owned(),
                     seed: *seed,
                     reason: reason.clone(),
+                    swept: swept_fields(results, algorithm, ""),
                 })
         })
 }
@@ -125,7 +161,7 @@ pub fn failures(results: &ResultGrid) -> impl Iterator<Item = FailedRun> {
 pub struct Comparison {
     /// The dataset's name.
     pub dataset: String,
-    /// What was compared: accuracy, balanced accuracy, size or fitness.
+    /// What was compared: a score, size, fitness or an indicator of fronts.
     pub metric: Metric,
     /// The first algorithm's label. The control is always `a`.
     pub a: String,
@@ -149,7 +185,7 @@ pub struct Comparison {
     pub method: PValueMethod,
     /// The number of values that the test ranked.
     pub n: usize,
-    /// The number of seeds that both algorithms finished.
+    /// The number of seeds that both algorithms finished. Runs that are imported from other splits have none.
     pub pairs: usize,
     /// The number of seeds that either did not finish.
     pub dropped: usize,
@@ -171,6 +207,13 @@ pub struct Comparison {
     pub estimate: &'static str,
     /// Whether either algorithm was reconstructed from an incomplete description.
     pub reconstructed: bool,
+    /// Whether either algorithm's results were computed elsewhere.
+    pub imported: bool,
+    /// The judge whose scores were compared, unless they are those of the fitness's model.
+    pub judge: Option<String>,
+    /// The values that the two have in a sweep, with `a_` or `b_` before their columns.
+    #[serde(flatten)]
+    pub swept: SweptFields,
 }
 
 /// Every pairwise test, by dataset, then metric, then pair.
@@ -192,8 +235,10 @@ pub fn comparisons(analysis: &Analysis) -> impl Iterator<Item = Comparison> {
             rank_biserial: result.effect,
             method: result.method,
             n: result.n,
-            pairs: test.pairs,
-            dropped: results.plan.seeds.len() - test.pairs,
+            pairs: test.pairs.unwrap_or(0),
+            dropped: test
+                .pairs
+                .map_or(0, |pairs| results.plan.seeds.len().saturating_sub(pairs)),
             family: results.statistics.family,
             difference: test.difference,
             same_rows_low: intervals.plain.map(|interval| interval.low),
@@ -203,6 +248,14 @@ pub fn comparisons(analysis: &Analysis) -> impl Iterator<Item = Comparison> {
             p_corrected: intervals.p_corrected,
             estimate: results.estimate(),
             reconstructed: results.algorithms[test.a].is_reconstructed || results.algorithms[test.b].is_reconstructed,
+            imported: [test.a, test.b]
+                .iter()
+                .any(|&algorithm| results.algorithms[algorithm].is_imported()),
+            judge: results.judge.as_ref().map(|judge| judge.label.to_owned()),
+            swept: swept_fields(results, test.a, "a_")
+                .into_iter()
+                .chain(swept_fields(results, test.b, "b_"))
+                .collect(),
         }
     })
 }
@@ -210,7 +263,7 @@ pub fn comparisons(analysis: &Analysis) -> impl Iterator<Item = Comparison> {
 /// One algorithm's rank across datasets on one metric. Each dataset counts once, by its mean over seeds.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Standing {
-    /// What is ranked: accuracy, balanced accuracy, share of features or, if all algorithms share one, fitness.
+    /// What is ranked: a score, share of features, an indicator of fronts or, if all algorithms share one, fitness.
     pub metric: Metric,
     /// The algorithm's label.
     pub algorithm: String,
@@ -233,6 +286,8 @@ pub struct Standing {
     pub estimate: &'static str,
     /// Whether the algorithm was reconstructed from an incomplete description.
     pub reconstructed: bool,
+    /// Whether its results were computed elsewhere.
+    pub imported: bool,
 }
 
 /// Every ranking's algorithms, the best first.
@@ -241,22 +296,103 @@ pub fn standings(analysis: &Analysis) -> Vec<Standing> {
     let mut rows = Vec::new();
     for ranking in &rankings.by_metric {
         for position in ranking.order() {
-            let algorithm = rankings.algorithms[position];
+            let algorithm = ranking.algorithms[position];
             let post_hoc = ranking.with_control[position];
             rows.push(Standing {
                 metric: ranking.metric,
                 algorithm: results.label(algorithm).to_owned(),
-                datasets: rankings.datasets.len(),
+                datasets: ranking.datasets.len(),
                 mean: ranking.means[position],
                 mean_rank: ranking.mean_ranks[position],
                 control_record: analysis.control_record(algorithm, ranking.metric),
                 p_holm: post_hoc.map(|test| test.p_holm),
                 control_verdict: post_hoc.map(|test| test.verdict),
                 p_friedman: ranking.friedman.ok().map(|test| test.p),
-                estimate: results.estimate(),
+                estimate: results.estimate_of(algorithm),
+                imported: results.algorithms[algorithm].is_imported(),
                 reconstructed: results.algorithms[algorithm].is_reconstructed,
             });
         }
     }
     rows
+}
+
+/// A judge's scores of one run's subset.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct JudgedRun {
+    /// The dataset's name.
+    pub dataset: String,
+    /// The algorithm's label.
+    pub algorithm: String,
+    /// The run's seed.
+    pub seed: u64,
+    /// The judge's label.
+    pub judge: String,
+    /// The task's scores, on the same rows as the run's own.
+    #[serde(flatten)]
+    pub scores: Scores,
+    /// `held out` or `optimistic`.
+    pub estimate: &'static str,
+    /// The values that its algorithm has in a sweep.
+    #[serde(flatten)]
+    pub swept: SweptFields,
+}
+
+/// Every judge's scores, by judge and then in plan order.
+pub fn judged_runs(analysis: &Analysis) -> impl Iterator<Item = JudgedRun> {
+    analysis
+        .judges
+        .iter()
+        .zip(&analysis.results.plan.judges)
+        .flat_map(|(Analysis { results, .. }, judge)| {
+            results
+                .indices()
+                .into_iter()
+                .flat_map(move |index @ (dataset, algorithm)| {
+                    results.runs(index).finished.iter().map(move |run| JudgedRun {
+                        dataset: results.dataset_name(dataset).to_owned(),
+                        algorithm: results.label(algorithm).to_owned(),
+                        seed: run.seed,
+                        judge: judge.label.clone(),
+                        scores: scores(results, run),
+                        estimate: results.estimate(),
+                        swept: swept_fields(results, algorithm, ""),
+                    })
+                })
+        })
+}
+
+/// One imported run, or the imported means on one dataset, as it was read.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ImportedRun {
+    /// The dataset's name.
+    pub dataset: String,
+    /// The algorithm's label.
+    pub algorithm: String,
+    /// The run's seed, if its file gives one.
+    pub seed: Option<u64>,
+    /// `run` or `mean`.
+    pub kind: &'static str,
+    /// The task's scores, and the size.
+    #[serde(flatten)]
+    pub scores: Scores,
+}
+
+/// The imported rows on the datasets that the report covers, by algorithm.
+pub fn imported_runs(results: &ResultGrid) -> impl Iterator<Item = ImportedRun> {
+    let imported = results.algorithms.iter().filter_map(|view| view.imported());
+    let rows = imported.flat_map(|imported| imported.rows.iter().map(move |row| (imported, row)));
+    rows.filter_map(|(imported, row)| {
+        let dataset = &results.plan.datasets.get(row.dataset)?.name;
+        let metrics = results.metrics.scores().chain([Metric::Size]);
+        (results.datasets.iter().any(|covered| covered.entry.name == *dataset)).then(|| ImportedRun {
+            dataset: dataset.clone(),
+            algorithm: imported.label.clone(),
+            seed: row.seed,
+            kind: if imported.are_means { "mean" } else { "run" },
+            scores: metrics
+                .map(|metric| (metric, row.values.get(metric.name()).copied()))
+                .collect(),
+        })
+    })
 }

@@ -4,19 +4,14 @@
 
 use std::collections::BTreeMap;
 
-use swarmsift_stats::hypervolume;
 use swarmsift_study::FrontMember;
 use swarmsift_types::{Migration, Trace};
 
-use crate::results::grid::ResultGrid;
+use crate::results::fronts::FRONT_ERRORS;
 
 /// The most points at which a curve is sampled.
 pub const MAX_POINTS: usize = 101;
 const MAX_FRONTS_DRAWN: usize = 10;
-
-/// The two errors of a member of a Pareto front: in the search, and on held-out rows.
-pub const FRONT_ERRORS: [fn(&FrontMember) -> Option<f64>; 2] =
-    [|member| Some(member.score.error), |member| member.test_error];
 
 /// The mean of several runs' step functions. A run keeps its last value once it has ended.
 #[derive(Default)]
@@ -104,16 +99,6 @@ pub struct MigrationStats {
     pub fitness_sum: f64,
 }
 
-/// Statistics of the traces with one value for each run, for tables.
-#[derive(Default)]
-pub struct PerRunStats {
-    /// The mean over iterations of the population's diversity, as a share of the run's maximum.
-    pub exploration: Vec<f64>,
-    pub front_size: Vec<f64>,
-    pub hypervolume: Vec<f64>,
-    pub held_out_hypervolume: Vec<f64>,
-}
-
 /// What the figures and tables need of the traces of one algorithm on one dataset.
 #[derive(Default)]
 pub struct TraceStats {
@@ -132,7 +117,8 @@ pub struct TraceStats {
     pub migrations_by_route: BTreeMap<(u32, u32), MigrationStats>,
     /// Migrations by source island, then iteration.
     pub emigrants: BTreeMap<u32, BTreeMap<u32, MigrationStats>>,
-    pub per_run: PerRunStats,
+    /// For each run, the mean over iterations of the population's diversity, as a share of the run's maximum.
+    pub exploration_by_run: Vec<f64>,
 }
 
 impl TraceStats {
@@ -165,8 +151,7 @@ impl TraceStats {
             self.diversity
                 .add(iteration, diversity.iter().map(|&diversity| diversity.into()));
             self.exploration.add(iteration, exploration());
-            self.per_run
-                .exploration
+            self.exploration_by_run
                 .push(exploration().sum::<f64>() / diversity.len() as f64);
         }
     }
@@ -191,11 +176,7 @@ impl TraceStats {
         }
     }
 
-    pub fn add_front(&mut self, seed: u64, front: Vec<FrontMember>, size_limit: usize) {
-        let volume = |error: fn(&FrontMember) -> Option<f64>| {
-            let point = |member: &FrontMember| Some([error(member)?, f64::from(member.score.size) / size_limit as f64]);
-            hypervolume(&front.iter().map(point).collect::<Option<Vec<_>>>()?, [1.0, 1.0]).ok()
-        };
+    pub fn add_front(&mut self, seed: u64, front: Vec<FrontMember>) {
         let sizes: Vec<u32> = front.iter().map(|member| member.score.size).collect();
         for (curve, error) in self.mean_fronts.iter_mut().zip(FRONT_ERRORS) {
             let scores: Vec<f64> = front.iter().filter_map(error).map(|error| 1.0 - error).collect();
@@ -203,21 +184,10 @@ impl TraceStats {
             // Each front has its own sizes, so the mean needs more points than any one front has.
             curve.max_points = if curve.runs > 0 { MAX_POINTS } else { 0 };
         }
-        self.per_run.front_size.push(front.len() as f64);
-        self.per_run.hypervolume.extend(volume(FRONT_ERRORS[0]));
-        self.per_run.held_out_hypervolume.extend(volume(FRONT_ERRORS[1]));
         if self.fronts.len() < MAX_FRONTS_DRAWN {
             self.fronts.push((seed, front));
         }
     }
-}
-
-/// The divisor of subset sizes in a hypervolume: the dataset's `max_features`, or else its number of features.
-pub fn size_limit(results: &ResultGrid, dataset: usize) -> usize {
-    let entry = results.datasets[dataset].entry;
-    entry
-        .max_features
-        .map_or(entry.features(), |cap| cap.min(entry.features()))
 }
 
 #[cfg(test)]
@@ -250,6 +220,6 @@ mod tests {
                 ..Trace::default()
             });
         }
-        assert_eq!(traces.per_run.exploration, [0.5, 0.0]);
+        assert_eq!(traces.exploration_by_run, [0.5, 0.0]);
     }
 }

@@ -216,12 +216,16 @@ fn tabular(columns: &[&SizedColumn], groups: &[Range<usize>], is_grouped: bool) 
         };
         line(columns.iter().enumerate().map(text).collect())
     };
-    let body: Vec<String> = groups
-        .iter()
-        .map(|rows| rows.clone().map(|r| row(r, r == rows.start)).collect())
-        .collect();
+    let mut body = String::new();
+    for rows in groups {
+        match columns.first().map(|sized| sized.column.cells.get(rows.start)) {
+            _ if body.is_empty() => {}
+            Some(Some(cell)) if cell.is_footer => body += "\\midrule\n",
+            _ => body += "\\addlinespace[3pt]\n",
+        }
+        body.extend(rows.clone().map(|r| row(r, r == rows.start)));
+    }
     let header = line(columns.iter().map(|sized| escape(&sized.column.heading)).collect());
-    let body = body.join("\\addlinespace[3pt]\n");
     format!("\\begin{{tabular}}{{{alignment}}}\n\\toprule\n{header}\\midrule\n{body}\\bottomrule\n\\end{{tabular}}")
 }
 
@@ -290,6 +294,7 @@ fn latex_command(c: char) -> Option<&'static str> {
         '²' => "$^2$",
         'µ' => r"$\mu$",
         '…' => r"\dots{}",
+        '‡' => r"$^\ddagger$",
         '†' => r"$^\dagger$",
         'α'..='ω' => GREEK[c as usize - 'α' as usize],
         _ => return None,

@@ -1,12 +1,15 @@
-//! One table, written as HTML, LaTeX, terminal text or CSV.
+//! One table, written as HTML, LaTeX, terminal text, CSV or a sheet of a workbook.
 
 mod html;
 mod latex;
+mod reshape;
 mod terminal;
+mod workbook;
 
 use std::ops::Range;
 
-use swarmsift_stats::{Better, round_for_ties};
+use swarmsift_stats::{Better, Verdict, round_for_ties};
+pub use workbook::Workbook;
 
 use crate::sheet::{self, Value};
 use crate::text;
@@ -35,6 +38,10 @@ pub struct Cell {
     text: String,
     is_bold: bool,
     mark: Option<SignificanceMark>,
+    /// Whether it was tested against the control, so that no mark means no significant difference.
+    is_tested: bool,
+    /// Whether it heads the rows that sum up the table.
+    is_footer: bool,
 }
 
 impl Cell {
@@ -44,6 +51,8 @@ impl Cell {
             text: text::printable(text),
             is_bold: false,
             mark: None,
+            is_tested: false,
+            is_footer: false,
         }
     }
 
@@ -80,8 +89,17 @@ impl Cell {
         Self { is_bold, ..self }
     }
 
-    pub fn marked(self, mark: Option<SignificanceMark>) -> Self {
-        Self { mark, ..self }
+    /// Marks it by the outcome for the control, if the two were tested.
+    pub fn compared(self, control_verdict: Option<Verdict>) -> Self {
+        Self {
+            mark: match control_verdict {
+                Some(Verdict::Win) => Some(SignificanceMark::Worse),
+                Some(Verdict::Loss) => Some(SignificanceMark::Better),
+                Some(Verdict::Tie) | None => None,
+            },
+            is_tested: control_verdict.is_some(),
+            ..self
+        }
     }
 }
 
@@ -123,7 +141,12 @@ pub struct TableBuilder<'a, T> {
     table: Table,
 }
 
-impl<T> TableBuilder<'_, T> {
+impl<'a, T> TableBuilder<'a, T> {
+    /// What the rows are about.
+    pub fn items(&self) -> &'a [T] {
+        self.items
+    }
+
     /// Adds a column that identifies the row. Keys must come first.
     pub fn key(self, name: &str, heading: &str, cell: impl Fn(&T) -> Cell) -> Self {
         self.column(ColumnRole::Key, name, heading, cell)
@@ -147,6 +170,25 @@ impl<T> TableBuilder<'_, T> {
     /// Adds a column that only the CSV has.
     pub fn csv_only<V: Into<Value<'static>>>(self, name: &str, value: impl Fn(&T) -> V) -> Self {
         self.column(ColumnRole::CsvOnly, name, "", |item| Cell::new(value(item), ""))
+    }
+
+    /// Adds several such columns. `values` gives one for each name.
+    pub fn csv_only_columns(mut self, names: &[&str], values: impl Fn(&T) -> Vec<Value<'static>>) -> Self {
+        let mut columns = vec![Vec::with_capacity(self.items.len()); names.len()];
+        for item in self.items {
+            for (cells, value) in columns.iter_mut().zip(values(item)) {
+                cells.push(Cell::new(value, ""));
+            }
+        }
+        self.table
+            .columns
+            .extend(names.iter().zip(columns).map(|(&name, cells)| TableColumn {
+                name: name.to_owned(),
+                heading: String::new(),
+                role: ColumnRole::CsvOnly,
+                cells,
+            }));
+        self
     }
 
     /// Makes bold the best numbers of the last column within each run of `rows` rows.
@@ -224,33 +266,6 @@ impl Table {
         let columns = || self.columns.iter().filter(|column| !column.name.is_empty());
         let rows = (0..self.rows()).map(|row| columns().map(move |column| column.cells[row].value.clone()));
         sheet::in_memory(columns().map(|column| &column.name), rows)
-    }
-
-    /// Pivots from long to wide form, as papers lay out results. The `width` values of the second key become columns,
-    /// and each value of the first key gets a row for every measure.
-    pub fn pivot(&self, width: usize) -> Self {
-        let columns = self.visible_columns();
-        let [groups, members, measures @ ..] = &columns[..] else {
-            return self.clone();
-        };
-        let starts = (0..self.rows()).step_by(width.max(1));
-        let rows: Vec<(usize, &TableColumn)> = starts
-            .flat_map(|start| measures.iter().map(move |&m| (start, m)))
-            .collect();
-        let mut table = Self::of(&self.title, &rows)
-            .key("", &groups.heading, |&(start, _)| groups.cells[start].clone())
-            .when(measures.len() > 1, |table| {
-                table.key("", "", |(_, measure)| Cell::text(&measure.heading))
-            });
-        for (offset, member) in members.cells.iter().take(width).enumerate() {
-            table = table.number("", &member.text, |&(start, measure)| {
-                measure.cells[start + offset].clone()
-            });
-        }
-        Self {
-            notes: self.notes.clone(),
-            ..table.finish()
-        }
     }
 
     /// Keeps the first `rows` rows, with a note if there were more.

@@ -39,7 +39,7 @@ fn typed_rows_hold_every_column_of_their_files() {
     for (list, file, count) in [
         ("runs", "runs.csv", 53),
         ("runs", "times.csv", 53),
-        ("comparisons", "comparisons.csv", 16),
+        ("comparisons", "comparisons.csv", 40),
         ("failures", "failures.csv", 1),
     ] {
         let (typed, written) = (results[list].as_array().unwrap(), study.rows(file));

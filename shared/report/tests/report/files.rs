@@ -14,9 +14,9 @@ fn runs_are_listed_in_plan_order_without_times() {
     assert_eq!(
         study.text("runs.csv"),
         "dataset,algorithm,seed,accuracy,balanced_accuracy,macro_f1,mcc,fitness,search_error,size,evaluations,protocol,estimate,\
-         reconstructed,selected\n\
-         x,a,7,1,1,1,1,0.125,0.0625,3,30,holdout,held out,false,0 1 2\n\
-         x,a,3,0.5,0.5,0.5,0,0.125,0.0625,3,30,holdout,held out,false,0 1 2\n"
+         reconstructed,selected,sensitivity,specificity,precision,f1,auc,positive_class\n\
+         x,a,7,1,1,1,1,0.125,0.0625,3,30,holdout,held out,false,0 1 2,1,1,1,1,,yes\n\
+         x,a,3,0.5,0.5,0.5,0,0.125,0.0625,3,30,holdout,held out,false,0 1 2,0.5,0.5,0.5,0.5,,yes\n"
     );
     assert_eq!(
         study.text("times.csv"),
@@ -86,7 +86,7 @@ fn every_figure_and_table_has_its_formats_and_stale_ones_go() {
         finished(with_front_and_migrations(run(80 + id.seed_index, 3)))
     });
     study.report();
-    assert_eq!(study.files("svg").len(), 2 * 19 + 4);
+    assert_eq!(study.files("svg").len(), 2 * 19 + 4 + 2);
     let page = study.text("report.html");
     for file in study.files("svg").iter().chain(&study.files("tex")) {
         assert!(file.with_extension("csv").is_file());

@@ -1,5 +1,7 @@
 mod analysis;
 mod files;
+mod imported;
 mod names;
+mod scores;
 mod support;
 mod verdicts;

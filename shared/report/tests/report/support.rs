@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ndarray::Array2;
-use swarmsift_data::{Column, ColumnKind, Dataset};
+use swarmsift_data::{Column, ColumnKind, Dataset, Targets};
 use swarmsift_report::analysis::{StudyResults, analyse};
 use swarmsift_report::{ReportFilter, Summary};
 use swarmsift_stats::Confusion;
@@ -46,6 +46,7 @@ pub fn design(datasets: &[&str], algorithms: &[&str], seeds: u64) -> Design {
         statistics: Statistics::default(),
         judges: Vec::new(),
         fronts: false,
+        imported: Vec::new(),
         datasets: datasets
             .iter()
             .enumerate()
@@ -141,14 +142,19 @@ pub struct TestStudy {
 
 impl TestStudy {
     pub fn new(design: Design, outcome: impl Fn(RunId) -> Option<Change>) -> Self {
+        Self::with_targets(design, dataset(0, "").samples().targets(), outcome)
+    }
+
+    /// Every dataset has these `targets`, of 20 rows.
+    pub fn with_targets(design: Design, targets: &Targets, outcome: impl Fn(RunId) -> Option<Change>) -> Self {
         let (folder, plan) = (
             tempfile::tempdir().unwrap(),
             Plan::new(design, &swarmsift_run::BuiltIn).unwrap(),
         );
-        let (id, data) = (plan.id(""), dataset(0, ""));
+        let id = plan.id("");
         let mut writer = Writer::open(folder.path()).unwrap();
         writer
-            .put_study(id, "", &plan, &vec![data.samples().targets(); plan.datasets.len()])
+            .put_study(id, "", &plan, &vec![targets; plan.datasets.len()])
             .unwrap();
         let changes: Vec<(RunKey, Change)> = plan
             .runs()
@@ -158,6 +164,17 @@ impl TestStudy {
             .commit(changes.iter().map(|(key, change)| (key, change)))
             .unwrap();
         Self { folder, id }
+    }
+
+    /// Stores what the judge at this position made of each run.
+    pub fn judge(&self, judge: usize, judgement: impl Fn(RunId) -> Option<Judgement>) {
+        let mut writer = Writer::open(self.path()).unwrap();
+        let plan = writer.reader().study(self.id).unwrap().plan;
+        for (run, judgement) in plan.runs().filter_map(|run| Some((run, judgement(run)?))) {
+            writer
+                .put_judgement(plan.key(run), plan.judge_id(judge), &judgement)
+                .unwrap();
+        }
     }
 
     pub fn path(&self) -> &Path {

@@ -1,5 +1,6 @@
 //! What the report concludes.
 
+use swarmsift_data::Targets;
 use swarmsift_report::{ReportFilter, Summary};
 use swarmsift_store::Change;
 use swarmsift_study::{HolmFamily, Protocol, RunId, Test};
@@ -53,7 +54,7 @@ fn identical_runs_tie_with_a_p_value_of_one() {
             .answer
             .starts_with("On wine, a and b share the highest mean accuracy, 90.0%; ")
     );
-    assert_eq!(study.column("comparisons.csv", "p_holm"), ["1"; 4]);
+    assert_eq!(study.column("comparisons.csv", "p_holm"), ["1"; 10]);
     assert!(
         study
             .files("csv")
@@ -82,6 +83,12 @@ fn many_datasets_are_ranked_and_tested_together() {
         study.column("tables/standings.csv", "accuracy_control_losses"),
         ["7", "7", ""]
     );
+    assert!(
+        study
+            .text("tables/size.tex")
+            .contains("\\midrule\n+/=/$-$ & Mean & -- & 0/0/7 & 0/0/7 \\\\\n\\bottomrule")
+    );
+    assert_eq!(study.column("tables/win-tie-loss.csv", "f1_control_losses"), ["7", "7"]);
     // Nemenyi's critical difference is 1.25 here, so it parts only the first from the last.
     assert_eq!(
         study.column("figures/critical-difference-accuracy-nemenyi.csv", "differ"),
@@ -315,4 +322,31 @@ fn optimism_and_reconstruction_go_wherever_the_results_do() {
         assert_eq!(study.column(name, "reconstructed").last().unwrap(), "true");
     }
     assert!(study.compared("accuracy", "new_rows_low").iter().all(String::is_empty));
+}
+
+#[test]
+fn algorithms_of_one_mean_rank_share_first_place_whatever_their_means() {
+    let correct = |id: RunId| [[90, 80], [70, 72]][id.dataset as usize][id.algorithm as usize];
+    let study = TestStudy::new(design(&["x", "y"], &["a", "b"], 2), |id| finished(run(correct(id), 1)));
+    let answer = study.report().answer;
+    let expected = "Over 2 datasets, a and b share first place with a mean rank of 1.50, and a has a mean accuracy of 80.0%, 4.0 points above b;";
+    assert!(answer.starts_with(expected), "{answer}");
+}
+
+#[test]
+fn the_headline_gives_the_share_that_groups_really_hold_out() {
+    let groups = (0..20).map(|row| row / 10).collect();
+    let mut targets = Targets::of_classes((0..20).map(|row| row % 2).collect(), 2);
+    targets.groups = Some(groups);
+    let report = |protocol| {
+        let mut design = design(&["x"], &["a"], 3);
+        design.validation.protocol = protocol;
+        TestStudy::with_targets(design, &targets, staircase).report().answer
+    };
+    let answer = report(Protocol::Holdout);
+    assert!(
+        answer.contains("from 50% of the rows") && answer.contains("groups kept whole"),
+        "{answer}"
+    );
+    assert!(report(Protocol::NestedCv).contains("from 2 outer folds"));
 }

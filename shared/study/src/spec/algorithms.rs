@@ -1,6 +1,7 @@
 //! The `[[algorithms]]` tables.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use swarmsift_types::{ARCHIPELAGO, Command, Islands, Prefilter, PythonCode, Settings, Value};
@@ -10,7 +11,7 @@ use super::{KeyError, Mistake, SpecOrigin, SpecValue, Table};
 use crate::Registry;
 
 /// The keys of an algorithm's table that are not its parameters.
-const KEYS: [&str; 7] = [
+const KEYS: [&str; 8] = [
     "name",
     "label",
     "max_features",
@@ -18,6 +19,7 @@ const KEYS: [&str; 7] = [
     "islands",
     "command",
     "python",
+    "results",
 ];
 
 /// Finds a study's Python code. This crate starts no interpreter, so the caller supplies one.
@@ -54,6 +56,8 @@ pub struct AlgorithmSpec {
     pub command: Option<Vec<String>>,
     /// An optimizer in Python, as `file.py:name` or `package.module:name`.
     pub python: Option<String>,
+    /// A file of runs or means that were computed elsewhere, in place of computing any.
+    pub results: Option<PathBuf>,
     /// Its parameters, `max_features`, `prefilter` and `islands`. A list sweeps.
     #[serde(flatten)]
     pub settings: Table,
@@ -67,6 +71,7 @@ impl AlgorithmSpec {
             label: None,
             command: None,
             python: None,
+            results: None,
             settings: Table::new(),
         }
     }
@@ -174,6 +179,9 @@ fn member(given: &SpecValue) -> Result<AlgorithmSpec, KeyError> {
             "label",
             "a member has no `label`: give the whole archipelago one",
         )),
+        SpecValue::Table(table) if table.contains_key("results") => {
+            Err(KeyError::new("results", "a member is computed, so it has no `results`"))
+        }
         SpecValue::Table(table) => from_table(table, &[]),
         _ => Err(KeyError::new(
             "",

@@ -7,11 +7,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use swarmsift_data::Dataset;
 
-use super::{KeyError, SpecValue, Table, decode};
-use crate::DatasetEntry;
+use super::{ImportRequest, KeyError, SpecValue, Table, decode};
+use crate::{DatasetEntry, Design, ImportedResults};
 
 /// The keys of a dataset's table that are not options for reading it.
-const KEYS: [&str; 4] = ["path", "name", "max_features", "keep"];
+const KEYS: [&str; 5] = ["path", "name", "max_features", "keep", "positive"];
 
 /// One `[[datasets]]` table: a file, a benchmark set, or data in memory.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -25,6 +25,8 @@ pub struct DatasetSpec {
     pub max_features: Option<usize>,
     /// The names of features that every subset includes.
     pub keep: Vec<String>,
+    /// Which of two classes is the positive one; by default the smaller.
+    pub positive: Option<SpecValue>,
     /// The options for reading the file, such as `label`.
     #[serde(flatten)]
     pub reading: Table,
@@ -76,6 +78,31 @@ impl DatasetSpec {
         KeyError::new(if self.path.is_some() { "path" } else { "name" }, message)
     }
 
+    /// The position among `classes` of the one that `positive` names. A number or a switch stands for its text.
+    fn positive_class(&self, classes: &[String]) -> Result<Option<u32>, KeyError> {
+        let Some(given) = &self.positive else { return Ok(None) };
+        let error = |message: String| KeyError::new("positive", message);
+        if classes.len() != 2 {
+            return Err(error(format!(
+                "`positive` is for two classes, and this data has {}",
+                classes.len()
+            )));
+        }
+        let name = given.as_str().map_or_else(|| given.to_string(), str::to_owned);
+        let is_same_value = |class: &String| {
+            class.eq_ignore_ascii_case(&name) || class.parse::<f64>().is_ok_and(|number| name.parse() == Ok(number))
+        };
+        let found =
+            (classes.iter().position(|class| *class == name)).or_else(|| classes.iter().position(is_same_value));
+        let unknown = || {
+            error(format!(
+                "the data has no class `{name}`; it has `{}` and `{}`",
+                classes[0], classes[1]
+            ))
+        };
+        Ok(Some(found.ok_or_else(unknown)? as u32))
+    }
+
     pub(super) fn entry(&self, name: String, read: &ReadDataset) -> Result<DatasetEntry, KeyError> {
         let mut keep = Vec::new();
         for (position, feature) in self.keep.iter().enumerate() {
@@ -97,6 +124,8 @@ impl DatasetSpec {
             credit: read.credit.clone(),
             reading: read.reading.clone(),
             findings: read.findings.clone(),
+            other_findings: read.other_findings.clone(),
+            positive: self.positive_class(read.dataset.classes())?,
             ..DatasetEntry::new(name, &read.dataset)
         })
     }
@@ -113,6 +142,11 @@ pub trait DataSource {
 
     /// Reads the dataset that the study calls `name`. An error is a message for the user.
     fn read(&mut self, name: &str, located: Self::Located) -> Result<ReadDataset, String>;
+
+    /// Reads a file of results on the datasets of `design`. An error is a message for the user.
+    fn import(&mut self, request: &ImportRequest, _design: &Design) -> Result<ImportedResults, String> {
+        Err(format!("{} cannot be read here", request.path.display()))
+    }
 }
 
 /// What a [`DataSource`] read.
@@ -122,6 +156,8 @@ pub struct ReadDataset {
     pub reading: Option<String>,
     /// What was found in it that could flatter an accuracy.
     pub findings: Vec<String>,
+    /// What else was found in it.
+    pub other_findings: Vec<String>,
     /// Whom to cite for the data.
     pub credit: Option<String>,
 }

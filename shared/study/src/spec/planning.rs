@@ -11,6 +11,7 @@ use super::algorithms::Resolver;
 use super::models::check_rows;
 use super::sweep::{MAX_SETTINGS, grid};
 use super::{BudgetSpec, DataSource, KeyError, PythonSource, SpecError, StudySpec};
+use crate::algorithm_config::qualify_shared_keys;
 use crate::{
     AlgorithmConfig, DatasetEntry, Design, Plan, Protocol, Registry, Splits, SweptValue, Validation, find_by_label,
 };
@@ -80,7 +81,7 @@ impl StudySpec {
             .clone()
             .or_else(file_stem)
             .unwrap_or_else(|| "study".to_owned());
-        let design = Design {
+        let mut design = Design {
             name,
             seeds,
             validation,
@@ -91,8 +92,10 @@ impl StudySpec {
             control,
             judges,
             fronts: self.fronts,
+            imported: Vec::new(),
         };
         check_rows(&design, &data)?;
+        design.imported = self.import(&design, source)?;
         let plan = Plan::new(design, registry).map_err(|error| KeyError::new("", error))?;
         Ok((plan, data))
     }
@@ -135,6 +138,9 @@ impl StudySpec {
         };
         let (mut configs, mut labels) = (Vec::new(), HashSet::new());
         for (position, spec) in self.algorithms.iter().enumerate() {
+            if spec.results.is_some() {
+                continue;
+            }
             let table_path = ["algorithms".to_owned(), position.to_string()];
             let here = |error: KeyError| error.within(position).within("algorithms");
             let sweep_name = spec.label.as_deref().unwrap_or(spec.name().map_err(here)?);
@@ -176,15 +182,20 @@ impl StudySpec {
         if configs.is_empty() {
             return Err(KeyError::new(
                 "",
-                "the study has no algorithm; add an [[algorithms]] table with a `name`",
+                "the study has no algorithm to run; add an [[algorithms]] table with a `name`",
             ));
         }
+        qualify_shared_keys(&mut configs);
         Ok(configs)
     }
 
     /// The name of a swept algorithm stands for its first setting.
     fn control_position(&self, configs: &[AlgorithmConfig]) -> Result<usize, KeyError> {
         let Some(control) = &self.control else { return Ok(0) };
+        if self.imports(control) {
+            let message = format!("the control must be an algorithm that the study runs, and `{control}` is imported");
+            return Err(KeyError::new("control", message));
+        }
         find_by_label(configs, control).first().copied().ok_or_else(|| {
             let hint = did_you_mean(control, configs.iter().map(|config| config.label.as_str()));
             KeyError::new(

@@ -41,8 +41,13 @@ impl GridPoint {
                 (SpecValue::Table(table), _) if list == &[MODEL] => model_label(table),
                 _ => item.to_string(),
             };
+            // Two lists of one name, such as `count` and `islands.count`, keep the tables around them.
+            let namesakes = self.choices.iter().filter(|other| other.list.last() == list.last());
             SweptValue {
-                key: list.last().cloned().unwrap_or_default(),
+                key: match namesakes.count() {
+                    1 => list.last().cloned().unwrap_or_default(),
+                    _ => list.join("."),
+                },
                 value,
                 of_fitness,
             }

@@ -18,15 +18,13 @@ enum PostHocMethod {
     Nemenyi,
 }
 
-/// The diagrams of accuracy and of size, the most important first. They need two datasets and three algorithms.
+/// The diagrams of the headline score and of size, the most important first. They need two datasets and three algorithms.
 pub fn rank_diagrams(analysis: &Analysis) -> Vec<NamedFigure> {
-    let rankings = &analysis.rankings;
-    let is_drawable = rankings.datasets.len() > 1 && (3..=MAX_ALGORITHMS).contains(&rankings.algorithms.len());
-    let rankings = [Metric::Accuracy, Metric::Share]
+    let rankings = [analysis.results.headline(), Metric::Share]
         .into_iter()
-        .filter(|_| is_drawable)
-        .filter_map(|metric| rankings.ranking(metric));
+        .filter_map(|metric| analysis.rankings.ranking(metric));
     rankings
+        .filter(|ranking| ranking.datasets.len() > 1 && (3..=MAX_ALGORITHMS).contains(&ranking.algorithms.len()))
         .flat_map(|ranking| {
             [PostHocMethod::SignedRank, PostHocMethod::Nemenyi].map(|test| diagram(analysis, ranking, test))
         })
@@ -40,8 +38,8 @@ struct PairOutcome {
     is_significant: bool,
 }
 
-fn diagram(Analysis { results, rankings, .. }: &Analysis, ranking: &Ranking, test: PostHocMethod) -> NamedFigure {
-    let (order, ranks, datasets) = (ranking.order(), &ranking.mean_ranks, rankings.datasets.len());
+fn diagram(Analysis { results, .. }: &Analysis, ranking: &Ranking, test: PostHocMethod) -> NamedFigure {
+    let (order, ranks, datasets) = (ranking.order(), &ranking.mean_ranks, ranking.datasets.len());
     let pairs: Vec<(usize, usize)> = order
         .iter()
         .enumerate()
@@ -74,8 +72,8 @@ fn diagram(Analysis { results, rankings, .. }: &Analysis, ranking: &Ranking, tes
         .collect();
 
     let (metric_name, stem) = match ranking.metric {
-        Metric::Accuracy => (format!("accuracy ({})", results.estimate()), "accuracy"),
-        _ => ("share of features".to_owned(), "size"),
+        Metric::Share => ("share of features".to_owned(), "size".to_owned()),
+        score => (format!("{} ({})", score.noun(), results.estimate()), score.stem()),
     };
     let (method, suffix, remark) = match test {
         PostHocMethod::SignedRank => ("signed-rank tests with Holm's correction over all pairs", "", ""),
@@ -85,7 +83,7 @@ fn diagram(Analysis { results, rankings, .. }: &Analysis, ranking: &Ranking, tes
             " This is the customary diagram, but an unrelated algorithm can change a pair's verdict in it.",
         ),
     };
-    let algorithm = |position: usize| &results.algorithms[rankings.algorithms[position]];
+    let algorithm = |position: usize| &results.algorithms[ranking.algorithms[position]];
     let mut drawing = CriticalDifferenceDiagram {
         heading: format!("Mean rank by {metric_name}, {datasets} datasets"),
         ranks: order
@@ -102,8 +100,8 @@ fn diagram(Analysis { results, rankings, .. }: &Analysis, ranking: &Ranking, tes
         let (first, second) = (algorithm(a), algorithm(b));
         let reconstructed = first.is_reconstructed || second.is_reconstructed;
         values![
-            &first.config.label,
-            &second.config.label,
+            first.label,
+            second.label,
             ranks[a],
             ranks[b],
             outcome.p,
@@ -111,7 +109,8 @@ fn diagram(Analysis { results, rankings, .. }: &Analysis, ranking: &Ranking, tes
             difference,
             outcome.is_significant,
             results.estimate(),
-            reconstructed
+            reconstructed,
+            first.is_imported() || second.is_imported()
         ]
     });
     let header = [
@@ -125,13 +124,14 @@ fn diagram(Analysis { results, rankings, .. }: &Analysis, ranking: &Ranking, tes
         "differ",
         "estimate",
         "reconstructed",
+        "imported",
     ];
     let needed = pairs_needed(pairs.len(), ALPHA);
     let limitation = if !ranking.allows_post_hoc() {
-        " Friedman's test finds no difference, so no pair is told apart.".to_owned()
+        " Friedman's test finds no difference, so no pair is significantly different.".to_owned()
     } else if test == PostHocMethod::SignedRank && datasets < needed {
         format!(
-            " With fewer than {needed} datasets, these tests can tell no pair apart: correcting for all pairs is \
+            " With fewer than {needed} datasets, no pair can be significantly different: correcting for all pairs is \
              stricter than correcting for the control's comparisons alone."
         )
     } else {
@@ -140,13 +140,9 @@ fn diagram(Analysis { results, rankings, .. }: &Analysis, ranking: &Ranking, tes
     let figure = Figure {
         title: format!("Critical-difference diagram of {metric_name}"),
         caption: format!(
-            "Rank 1 is the best. A bar joins algorithms that are not told apart by {method}.{limitation}{remark}"
+            "Rank 1 is the best. A bar joins algorithms that are not significantly different by {method}.{limitation}{remark}"
         ),
-        drawing: with_footnotes(
-            results,
-            drawing,
-            order.iter().any(|&position| algorithm(position).is_reconstructed),
-        ),
+        drawing: with_footnotes(results, drawing, ranking.algorithms.iter().copied()),
         data: figure::data(header, rows),
     };
     (format!("critical-difference-{stem}{suffix}"), figure)

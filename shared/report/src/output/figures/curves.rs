@@ -1,38 +1,61 @@
 //! Convergence, size and diversity curves of the searches on one dataset.
 
-use super::{DatasetFigures, FigureText, NamedFigure};
+use super::{DatasetFigures, FigureText, NamedFigure, legend_entry};
 use crate::figure::{Axis, Colour, Dash, LegendEntry, LineChart, Panel, Point, Series, SeriesStyle};
 use crate::output::fitness::describe_fitness;
+use crate::results::grid::ResultGrid;
 use crate::results::traces::{CurvePoint, MeanCurve, TraceStats};
+use crate::sheet::Value;
 use crate::values;
 
-const BAND_NOTE: &str = "The line is the mean over seeds, and the band one standard error to each side.";
+pub(super) const BAND_NOTE: &str = "The line is the mean over seeds, and the band one standard error to each side.";
 
 /// What a curve's x axis counts.
 #[derive(Clone, Copy)]
-struct XAxis {
+pub(super) struct XAxis {
     /// The name of its column in the figure's CSV.
-    column: &'static str,
+    pub column: &'static str,
     label: &'static str,
 }
 
-const ITERATION: XAxis = XAxis {
+pub(super) const ITERATION: XAxis = XAxis {
     column: "iteration",
     label: "Iteration",
 };
-const EVALUATIONS: XAxis = XAxis {
+pub(super) const EVALUATIONS: XAxis = XAxis {
     column: "evaluations",
     label: "Evaluations",
 };
 
 /// One algorithm's mean curve, sampled for drawing.
-struct SampledCurve {
-    algorithm: usize,
+pub(super) struct SampledCurve {
+    pub algorithm: usize,
     runs: usize,
     points: Vec<CurvePoint>,
 }
 
+impl XAxis {
+    /// It is logarithmic if the longest curve is over three times as long as the median, which would otherwise squeeze
+    /// most of them into a corner.
+    pub fn axis<'a>(self, curves: impl IntoIterator<Item = &'a SampledCurve>) -> Axis {
+        let lines = curves.into_iter().filter(|curve| curve.points.len() > 1);
+        let mut ends = Vec::from_iter(lines.filter_map(|curve| curve.points.last()).map(|point| point.x));
+        ends.sort_unstable();
+        match ends.last() {
+            Some(longest) if longest / 3 > ends[(ends.len() - 1) / 2] => Axis::logarithmic(self.label),
+            _ => Axis::count(self.label),
+        }
+    }
+}
+
 impl SampledCurve {
+    /// Each point's x, mean, standard deviation and number of runs.
+    pub fn rows(&self) -> impl Iterator<Item = [Value<'static>; 4]> {
+        // The traces have single precision, and more digits would only be noise.
+        let round = |value: f64| (value * 1e7).round() / 1e7;
+        (self.points.iter()).map(move |point| values![point.x, round(point.mean), point.sd.map(round), self.runs])
+    }
+
     /// A point multiplied by `scale`, with a band of one standard error to each side.
     fn with_band(&self, CurvePoint { x, mean, sd }: CurvePoint, scale: f64) -> Point {
         let standard_error = sd.map(|sd| sd / (self.runs as f64).sqrt());
@@ -42,6 +65,26 @@ impl SampledCurve {
             band: standard_error.map(|error| [scale * (mean - error), scale * (mean + error)]),
         }
     }
+}
+
+/// The curves as series, multiplied by `scale`. A method that scores only one subset becomes a horizontal baseline.
+pub(super) fn series(results: &ResultGrid, curves: &[SampledCurve], scale: f64) -> Vec<Series> {
+    let xs = || {
+        let lines = curves.iter().filter(|curve| curve.points.len() > 1);
+        lines.flat_map(|curve| &curve.points).map(|point| point.x)
+    };
+    let x_range = xs().min().zip(xs().max());
+    let series = |curve: &SampledCurve| {
+        let points = match (&curve.points[..], x_range) {
+            (&[only], Some((start, end))) => &[start, end].map(|x| CurvePoint { x, ..only }),
+            (points, _) => points,
+        };
+        Series {
+            key: legend_entry(&results.algorithms[curve.algorithm]),
+            points: points.iter().map(|&point| curve.with_band(point, scale)).collect(),
+        }
+    };
+    curves.iter().map(series).collect()
 }
 
 impl DatasetFigures<'_> {
@@ -58,26 +101,6 @@ impl DatasetFigures<'_> {
         self.traces_by_algorithm.iter().filter_map(sample).collect()
     }
 
-    /// The curves as series, multiplied by `scale`. A method that scores only one subset becomes a horizontal baseline.
-    fn series(&self, curves: &[SampledCurve], scale: f64) -> Vec<Series> {
-        let xs = || {
-            let lines = curves.iter().filter(|curve| curve.points.len() > 1);
-            lines.flat_map(|curve| &curve.points).map(|point| point.x)
-        };
-        let x_range = xs().min().zip(xs().max());
-        let series = |curve: &SampledCurve| {
-            let points = match (&curve.points[..], x_range) {
-                (&[only], Some((start, end))) => &[start, end].map(|x| CurvePoint { x, ..only }),
-                (points, _) => points,
-            };
-            Series {
-                key: self.legend_entry(curve.algorithm),
-                points: points.iter().map(|&point| curve.with_band(point, scale)).collect(),
-            }
-        };
-        curves.iter().map(series).collect()
-    }
-
     fn curve_figure(
         &self,
         text: FigureText,
@@ -86,32 +109,21 @@ impl DatasetFigures<'_> {
         curves: &[SampledCurve],
         chart: impl FnOnce() -> LineChart,
     ) -> Option<NamedFigure> {
-        // The traces have single precision, and more digits would only be noise.
-        let round = |value: f64| (value * 1e7).round() / 1e7;
-        let rows = curves.iter().flat_map(|curve| {
-            curve.points.iter().map(move |point| {
-                let row = values![point.x, round(point.mean), point.sd.map(round), curve.runs];
-                (curve.algorithm, row)
-            })
-        });
+        let rows = curves
+            .iter()
+            .flat_map(|curve| curve.rows().map(|row| (curve.algorithm, row)));
         self.figure(text, [x.column, y_column, "sd", "runs"], rows, || chart().draw())
     }
 
-    /// A chart of all the curves. Its x axis is logarithmic if the longest is over three times as long as the median,
-    /// which would otherwise squeeze most of them into a corner.
     fn line_chart(&self, x: XAxis, y: Axis, curves: &[SampledCurve], scale: f64) -> LineChart {
-        let lines = curves.iter().filter(|curve| curve.points.len() > 1);
-        let mut ends: Vec<u32> = lines
-            .filter_map(|curve| curve.points.last())
-            .map(|point| point.x)
-            .collect();
-        ends.sort_unstable();
-        let x = match ends.last() {
-            Some(longest) if longest / 3 > ends[(ends.len() - 1) / 2] => Axis::logarithmic(x.label),
-            _ => Axis::count(x.label),
-        };
         let control = curves.iter().position(|curve| curve.algorithm == self.results.control);
-        LineChart::comparing(&self.heading(), x, y, self.series(curves, scale), control)
+        LineChart::comparing(
+            &self.heading(),
+            x.axis(curves),
+            y,
+            series(self.results, curves, scale),
+            control,
+        )
     }
 
     /// A convergence figure for each fitness setting, since their values do not compare. `note` ends each caption.
@@ -130,8 +142,8 @@ impl DatasetFigures<'_> {
         for (number, curves) in (1..).zip(&by_fitness) {
             let mut stem = format!("convergence-by-{}", x.column);
             let mut settings = String::new();
-            if !self.results.has_shared_fitness() {
-                let fitness = &self.results.algorithms[curves[0].algorithm].config.fitness;
+            let fitness = self.results.algorithms[curves[0].algorithm].fitness();
+            if let Some(fitness) = fitness.filter(|_| !self.results.has_shared_fitness()) {
                 stem += &format!("-{number}");
                 settings = format!(", with {}", describe_fitness(fitness));
             }
@@ -140,23 +152,31 @@ impl DatasetFigures<'_> {
                 title: &title,
                 caption: &format!("The best fitness so far{settings}; lower is better. {BAND_NOTE}{note}"),
             };
-            let chart = || self.line_chart(x, Axis::new("Best fitness (search's own)"), curves, 1.0);
+            let chart = || self.line_chart(x, Axis::new("Best training fitness"), curves, 1.0);
             figures.extend(self.curve_figure(text, x, "fitness", curves, chart));
         }
         figures
     }
 
-    /// Convergence by iteration. If any method has a population, those without are left out: their iterations are
+    /// The best fitness by iteration. If any method has a population, those without are left out: their iterations are
     /// batches, which do not compare with generations.
-    pub(super) fn convergence_by_iteration(&self) -> Vec<NamedFigure> {
+    pub(super) fn fitness_by_iteration(&self) -> Vec<SampledCurve> {
         let has_population = |traces: &TraceStats| traces.diversity.runs > 0;
         let any_has_population = self
             .traces_by_algorithm
             .iter()
             .any(|(_, traces)| has_population(traces));
-        let curves = self.sample_curves(|traces| {
+        self.sample_curves(|traces| {
             (has_population(traces) || !any_has_population).then_some(&traces.fitness_by_iteration)
-        });
+        })
+    }
+
+    pub(super) fn fitness_by_evaluations(&self) -> Vec<SampledCurve> {
+        self.sample_curves(|traces| Some(&traces.fitness_by_evaluations))
+    }
+
+    pub(super) fn convergence_by_iteration(&self) -> Vec<NamedFigure> {
+        let curves = self.fitness_by_iteration();
         let note = if curves.len() < self.traces_by_algorithm.len() {
             " Methods without a population are left out."
         } else {
@@ -166,21 +186,21 @@ impl DatasetFigures<'_> {
     }
 
     pub(super) fn convergence_by_evaluations(&self) -> Vec<NamedFigure> {
-        let curves = self.sample_curves(|traces| Some(&traces.fitness_by_evaluations));
-        self.convergence(EVALUATIONS, "", curves)
+        self.convergence(EVALUATIONS, "", self.fitness_by_evaluations())
     }
 
-    pub(super) fn accuracy_along_search(&self) -> Option<NamedFigure> {
+    pub(super) fn score_along_search(&self) -> Option<NamedFigure> {
+        let score = self.results.headline();
         let text = FigureText {
-            stem: "accuracy-along-search",
-            title: "Accuracy along the search",
+            stem: &format!("{}-along-search", score.stem()),
+            title: &format!("Training {} along the search", score.noun()),
             caption: &format!(
-                "The best subset's score as the search saw it, which overstates its worth on new rows. {BAND_NOTE}"
+                "The best subset's cross-validated score on the training rows, which overstates its worth on new rows. {BAND_NOTE}"
             ),
         };
         let curves = self.sample_curves(|traces| Some(&traces.search_score));
-        let y = Axis::percent(format!("{}, search's own", self.search_score_label()));
-        let chart = || self.line_chart(EVALUATIONS, y, &curves, 100.0);
+        let y = self.search_score_axis("training ");
+        let chart = || self.line_chart(EVALUATIONS, y, &curves, score.scale());
         self.curve_figure(text, EVALUATIONS, "search_score", &curves, chart)
     }
 
@@ -237,7 +257,7 @@ impl DatasetFigures<'_> {
             heading: self.heading(),
             x: Axis::count(ITERATION.label),
             y: Axis::percent("Share (%)").including(0.0).including(100.0),
-            panels: self.series(&curves, 100.0).into_iter().map(panel).collect(),
+            panels: series(self.results, &curves, 100.0).into_iter().map(panel).collect(),
             legend: vec![exploration, exploitation.clone()],
         })
     }

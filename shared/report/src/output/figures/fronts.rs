@@ -2,8 +2,9 @@
 
 use super::{DatasetFigures, FigureText, NamedFigure};
 use crate::figure::{Axis, Dash, LegendEntry, LineChart, Panel, Point, Series, SeriesStyle};
+use crate::results::fronts::FRONT_ERRORS;
 use crate::results::metrics::Metric;
-use crate::results::traces::{FRONT_ERRORS, TraceStats};
+use crate::results::traces::TraceStats;
 use crate::text::count;
 use crate::values;
 
@@ -57,12 +58,12 @@ impl DatasetFigures<'_> {
         });
         let seeds = count(algorithms().map(|(_, traces)| traces.fronts.len()).max()?, "seed");
         let caption = format!(
-            "Subsets that no other beat in both accuracy and size, as the search saw them. Faint lines are the fronts of the \
+            "Subsets that no other beat in both training error and size. Faint lines are the fronts of the \
              first {seeds}; the marked line is the mean over all seeds of the largest member within each size."
         );
         let text = FigureText {
             stem: "fronts",
-            title: "Fronts",
+            title: "Pareto fronts",
             caption: &caption,
         };
         self.figure(text, ["measure", "seed", "size", "score"], rows, || {
@@ -76,7 +77,10 @@ impl DatasetFigures<'_> {
             if line.seed.is_some() {
                 style = SeriesStyle::line(style.colour.tint(0.25), Dash::Solid);
             }
-            let points = line.points.iter().map(|&(size, score)| Point::new(size, 100.0 * score));
+            let points = line
+                .points
+                .iter()
+                .map(|&(size, score)| Point::new(size, self.results.headline().scale() * score));
             Series {
                 key: LegendEntry::new("", style),
                 points: points.collect(),
@@ -93,7 +97,7 @@ impl DatasetFigures<'_> {
         LineChart {
             heading: self.heading(),
             x: Axis::size("Features selected"),
-            y: Axis::percent(self.search_score_label()),
+            y: self.search_score_axis(""),
             panels: panels.into_iter().filter(|panel| !panel.series.is_empty()).collect(),
             legend: with_fronts
                 .map(|(algorithm, _)| self.legend_entry(*algorithm))

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use swarmsift_stats::SampleSummary;
 
-use super::{DatasetFigures, FigureText, NamedFigure};
+use super::{DatasetFigures, FigureText, NamedFigure, score_axis};
 use crate::figure::{
     Axis, BarChart, BoxPlot, BoxStats, Drawing, DumbbellChart, Heatmap, LegendEntry, ScatterPlot, ScatterPoint,
 };
@@ -15,18 +15,15 @@ use crate::values;
 const MAX_ALGORITHMS_AS_BARS: usize = 3;
 
 impl DatasetFigures<'_> {
-    fn accuracy_axis(&self) -> Axis {
-        Axis::percent(format!("Accuracy (%), {}", self.results.estimate()))
-    }
-
-    /// A box plot of size or of accuracy.
+    /// A box plot of size or of the headline score.
     pub(super) fn box_plot(&self, metric: Metric) -> Option<NamedFigure> {
-        let (stem, title, axis, scale) = match metric {
-            Metric::Size => ("box-size", "Subset size", Axis::size("Features selected"), 1.0),
-            _ => ("box-accuracy", "Accuracy", self.accuracy_axis(), 100.0),
+        let (title, axis) = match metric {
+            Metric::Size => ("Subset size", Axis::size("Features selected")),
+            _ => (metric.heading(), score_axis(self.results)),
         };
-        let caption = "Median and quartiles over seeds. Whiskers reach the furthest run within 1.5 box lengths.";
-        let rows = self.algorithms().flat_map(|algorithm| {
+        let (stem, scale) = (&format!("box-{}", metric.stem()), metric.scale());
+        let caption = "Median and quartiles over seeds. Whiskers reach the furthest run within 1.5 IQR.";
+        let rows = self.algorithms_with(metric).flat_map(|algorithm| {
             let runs = self.runs(algorithm).finished.iter();
             runs.map(move |run| (algorithm, values![run.seed, run.get(metric)]))
         });
@@ -47,14 +44,14 @@ impl DatasetFigures<'_> {
                 let chart = BoxPlot {
                     heading: self.heading(),
                     axis,
-                    boxes: self.algorithms().filter_map(box_of).collect(),
+                    boxes: self.algorithms_with(metric).filter_map(box_of).collect(),
                 };
                 chart.draw()
             },
         )
     }
 
-    /// The accuracy in the search beside the held-out accuracy, where the protocol has one.
+    /// The training score beside the held-out score, where the protocol has one.
     pub(super) fn overfitting(&self) -> Option<NamedFigure> {
         if !self.results.protocol().is_held_out() {
             return None;
@@ -62,18 +59,23 @@ impl DatasetFigures<'_> {
         let text = FigureText {
             stem: "overfitting",
             title: "Overfitting",
-            caption: "The mean score that the search saw for its subset, and what that subset scored on unseen rows.",
+            caption: "The subsets' mean score in the search's cross-validation on the training rows, and on unseen rows.",
         };
         let metrics = [Metric::SearchScore, Metric::HeldOutScore];
         let means = |algorithm| metrics.map(|metric| self.runs(algorithm).mean(metric).unwrap_or(0.0));
         let rows = self
             .algorithms()
             .map(|algorithm| (algorithm, means(algorithm).map(Into::into)));
-        let pair = |algorithm| (self.legend_entry(algorithm), means(algorithm).map(|mean| 100.0 * mean));
+        let pair = |algorithm| {
+            (
+                self.legend_entry(algorithm),
+                means(algorithm).map(|mean| self.results.headline().scale() * mean),
+            )
+        };
         self.figure(text, metrics.map(Metric::name), rows, || {
             let chart = DumbbellChart {
                 heading: self.heading(),
-                axis: Axis::percent(self.search_score_label()),
+                axis: self.search_score_axis(""),
                 end_names: metrics.map(|metric| metric.heading().to_owned()),
                 pairs: self.algorithms().map(pair).collect(),
             };
@@ -81,35 +83,39 @@ impl DatasetFigures<'_> {
         })
     }
 
-    pub(super) fn accuracy_against_size(&self) -> Option<NamedFigure> {
+    pub(super) fn score_against_size(&self) -> Option<NamedFigure> {
+        let metric = self.results.headline();
         let text = FigureText {
-            stem: "accuracy-against-size",
-            title: "Accuracy against size",
+            stem: &format!("{}-against-size", metric.stem()),
+            title: &format!("{} against size", metric.heading()),
             caption: "Means over seeds, with bars of one standard error. The top left is best.",
         };
         let summarise = |algorithm| {
             let runs = self.runs(algorithm);
-            Some((algorithm, runs.summary(Metric::Size)?, runs.summary(Metric::Accuracy)?))
+            Some((algorithm, runs.summary(Metric::Size)?, runs.summary(metric)?))
         };
-        let summaries: Vec<_> = self.algorithms().filter_map(summarise).collect();
-        let columns = ["runs", "size", "size_sd", "accuracy", "accuracy_sd"];
-        let rows = summaries.iter().map(|&(algorithm, size, accuracy)| {
-            (
-                algorithm,
-                values![size.count, size.mean, size.sd, accuracy.mean, accuracy.sd],
-            )
+        let summaries: Vec<_> = self.algorithms_with(metric).filter_map(summarise).collect();
+        let columns = [
+            "runs",
+            "size",
+            "size_sd",
+            metric.name(),
+            &format!("{}_sd", metric.name()),
+        ];
+        let rows = summaries.iter().map(|&(algorithm, size, score)| {
+            (algorithm, values![size.count, size.mean, size.sd, score.mean, score.sd])
         });
         let standard_error = |summary: SampleSummary| summary.sd.unwrap_or(0.0) / (summary.count as f64).sqrt();
-        let points = summaries.iter().map(|&(algorithm, size, accuracy)| ScatterPoint {
+        let points = summaries.iter().map(|&(algorithm, size, score)| ScatterPoint {
             key: self.legend_entry(algorithm),
-            at: [size.mean, 100.0 * accuracy.mean],
-            error: [standard_error(size), 100.0 * standard_error(accuracy)],
+            at: [size.mean, metric.scale() * score.mean],
+            error: [standard_error(size), metric.scale() * standard_error(score)],
         });
         self.figure(text, columns, rows, || {
             let chart = ScatterPlot {
                 heading: self.heading(),
                 x: Axis::size("Features selected"),
-                y: self.accuracy_axis(),
+                y: score_axis(self.results),
                 points: points.collect(),
             };
             chart.draw()
@@ -118,7 +124,7 @@ impl DatasetFigures<'_> {
 
     /// How often each algorithm selected the dataset's most selected features.
     pub(super) fn selection_frequencies(&self) -> Option<NamedFigure> {
-        let names = &self.dataset.entry.feature_names;
+        let names = &self.dataset().entry.feature_names;
         let caption = match self.most_selected.len() {
             shown if shown < names.len() => format!(
                 "The {shown} of {} features that were chosen most often, all algorithms together.",
@@ -128,7 +134,7 @@ impl DatasetFigures<'_> {
         };
         let text = FigureText {
             stem: "features",
-            title: "How often each feature was chosen",
+            title: "Selection frequency of each feature",
             caption: &caption,
         };
         let rows = self.algorithms().flat_map(|algorithm| {
@@ -148,13 +154,13 @@ impl DatasetFigures<'_> {
     }
 
     fn draw_selection_frequencies(&self) -> Drawing {
-        const MEASURE: &str = "Runs that chose the feature (%)";
+        const MEASURE: &str = "Selection frequency (%)";
         let row = |(feature, counts): &(usize, Vec<usize>)| {
             let percentages = self
                 .algorithms()
                 .map(|algorithm| 100.0 * self.share_of_runs(counts, algorithm));
             (
-                self.dataset.entry.feature_names[*feature].clone(),
+                self.dataset().entry.feature_names[*feature].clone(),
                 percentages.collect(),
             )
         };

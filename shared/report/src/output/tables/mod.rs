@@ -1,22 +1,29 @@
 //! The tables of a study's report.
 
 mod across_datasets;
+mod imported;
+mod judges;
 mod scores;
+mod searches;
 mod setup;
 mod significance;
 
-pub use across_datasets::{friedman, ranks, standings};
-pub use scores::*;
-pub use setup::{algorithms, datasets, missing};
+pub use across_datasets::{friedman, ranks, standings, win_tie_loss};
+pub use imported::against_imported;
+pub use judges::judges;
+pub use scores::{main_scores, metric, overview};
+pub use searches::{exploration, fronts, overfitting, stability};
+pub use setup::{algorithms, datasets, findings, missing};
 pub use significance::{differences, intervals, p_values};
-use swarmsift_stats::{Interval, Verdict};
+use swarmsift_stats::Interval;
 
-use crate::results::grid::{DAGGER_NOTE, GridIndex, ResultGrid};
+use crate::results::algorithm_view::mark_notes;
+use crate::results::grid::{GridIndex, ResultGrid};
 use crate::results::metrics::Metric;
-use crate::results::pairwise::{PairwiseTests, describe_test};
+use crate::results::pairwise::describe_test;
 use crate::sheet::Value;
-use crate::table::{Cell, SignificanceMark, Table, TableBuilder};
-use crate::text::{fixed, significant, whole};
+use crate::table::{Cell, Table, TableBuilder};
+use crate::text::count;
 
 /// From this many datasets on, tables put the algorithms side by side, as papers do.
 pub const MIN_DATASETS_TO_PIVOT: usize = 3;
@@ -24,43 +31,41 @@ pub const MIN_DATASETS_TO_PIVOT: usize = 3;
 /// A table of the report, in the two forms that it is written in.
 pub struct ReportTable {
     /// The stem of its files in `tables/`.
-    pub stem: &'static str,
+    pub stem: String,
     /// The form for the page and for LaTeX, which may be pivoted.
     pub shown: Table,
-    /// The long form for the CSV, with one row for each thing measured.
+    /// The long form for the CSV and the workbook, with one row for each thing measured.
     pub data: Table,
 }
 
 impl ReportTable {
     /// Shows a table as it is.
-    pub fn plain(stem: &'static str, table: Table) -> Self {
+    pub fn plain(stem: &str, table: Table) -> Self {
         Self {
-            stem,
+            stem: stem.to_owned(),
             shown: table.clone(),
             data: table,
         }
     }
 
-    /// Shows a table whose first key is the dataset. A single dataset moves into the title.
-    pub fn by_dataset(stem: &'static str, results: &ResultGrid, data: Table) -> Self {
-        let shown = if results.datasets.len() == 1 {
-            data.clone().with_first_key_in_title()
-        } else {
-            data.clone()
+    /// Shows a table that has the same algorithms under every dataset. A single dataset moves into the title, and
+    /// several get a count of their significance marks.
+    pub fn by_dataset(stem: &str, results: &ResultGrid, data: Table) -> Self {
+        let shown = match results.datasets.len() {
+            1 => data.clone().with_first_key_in_title(),
+            datasets => data.clone().with_tally(data.rows() / datasets),
         };
+        let stem = stem.to_owned();
         Self { stem, shown, data }
     }
 
-    /// Shows a table that has the same algorithms under every dataset, pivoted if the datasets are many.
-    fn grid(stem: &'static str, results: &ResultGrid, data: Table) -> Self {
-        match results.datasets.len() {
-            datasets @ MIN_DATASETS_TO_PIVOT.. => Self {
-                stem,
-                shown: data.pivot(data.rows() / datasets),
-                data,
-            },
-            _ => Self::by_dataset(stem, results, data),
+    /// The same, pivoted if the datasets are many.
+    fn grid(stem: &str, results: &ResultGrid, data: Table) -> Self {
+        let (datasets, mut table) = (results.datasets.len(), Self::by_dataset(stem, results, data));
+        if datasets >= MIN_DATASETS_TO_PIVOT {
+            table.shown = table.shown.pivot(table.data.rows() / datasets);
         }
+        table
     }
 }
 
@@ -88,29 +93,16 @@ fn grid_table<'a>(
         })
 }
 
-/// Finishes a table of results with the `estimate` and `reconstructed` columns, and the note on reconstructions.
+/// Finishes a table of results with the columns that describe each algorithm, and the notes on the marks in names.
 fn finish_results_table<T>(results: &ResultGrid, table: TableBuilder<T>, algorithm: impl Fn(&T) -> usize) -> Table {
-    table
-        .csv_only("estimate", |_| results.estimate())
-        .csv_only("reconstructed", |item| {
-            results.algorithms[algorithm(item)].is_reconstructed
-        })
-        .when(results.has_reconstruction(), |table| table.note(DAGGER_NOTE))
-        .finish()
+    let notes = mark_notes(table.items().iter().map(|item| &results.algorithms[algorithm(item)]));
+    let table = table.csv_only_columns(&results.tag_columns(), |item| results.tags(algorithm(item)));
+    notes.into_iter().fold(table, TableBuilder::note).finish()
 }
 
-/// The mark for an algorithm's score, given the outcome for the control against that algorithm.
-fn mark_for(control_verdict: Verdict) -> Option<SignificanceMark> {
-    match control_verdict {
-        Verdict::Win => Some(SignificanceMark::Worse),
-        Verdict::Tie => None,
-        Verdict::Loss => Some(SignificanceMark::Better),
-    }
-}
-
-/// The mark for the score at `index`, if it differs significantly from the control's.
-fn significance_mark(pairwise: &PairwiseTests, index: GridIndex, metric: Metric) -> Option<SignificanceMark> {
-    mark_for(pairwise.with_control(index, metric)?.verdict())
+/// The same for a [`grid_table`].
+fn finish_grid_table(results: &ResultGrid, table: TableBuilder<GridIndex>) -> Table {
+    finish_results_table(results, table, |&(_, algorithm)| algorithm)
 }
 
 /// The note that explains the significance marks. It is empty for a single algorithm.
@@ -125,21 +117,20 @@ fn significance_note(results: &ResultGrid) -> String {
     }
 }
 
-/// Formats a metric's value for a table. Fractions become percentages.
-fn format_metric(metric: Metric, value: f64) -> String {
-    match metric {
-        Metric::Size => fixed(value, 1),
-        Metric::Mcc => fixed(value, 3),
-        Metric::Fitness => fixed(value, 4),
-        Metric::Evaluations => whole(value),
-        Metric::Seconds if value < 0.001 => significant(value, 1),
-        Metric::Seconds => fixed(value, if value < 100.0 { 3 } else { 0 }),
-        _ => fixed(100.0 * value, 2),
-    }
+/// `30 seeds`, or `at most 30 seeds` if runs are missing. Imported results have seeds of their own.
+fn describe_seeds(results: &ResultGrid) -> String {
+    let is_complete = results.finished() == results.planned();
+    let at_most = if is_complete { "" } else { "at most " };
+    let others = if results.has_imported() {
+        ", unless imported"
+    } else {
+        ""
+    };
+    format!("{at_most}{}{others}", count(results.plan.seeds.len(), "seed"))
 }
 
 fn value_cell(metric: Metric, value: Option<f64>) -> Cell {
-    Cell::number(value, |value| format_metric(metric, value))
+    Cell::number(value, |value| metric.format(value))
 }
 
 /// Adds an interval, which is shown as one column and written to the CSV as `{name}_low` and `{name}_high`.

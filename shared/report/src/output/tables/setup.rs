@@ -6,8 +6,9 @@ use swarmsift_types::{Settings, Value};
 
 use super::{ReportTable, algorithm_cell, grid_table};
 use crate::output::fitness::describe_fitness;
+use crate::results::algorithm_view::{Origin, mark_notes};
 use crate::results::caveats::excerpt;
-use crate::results::grid::{DAGGER_NOTE, DatasetResults, GridIndex, ResultGrid};
+use crate::results::grid::{DatasetResults, GridIndex, ResultGrid};
 use crate::table::{Cell, Table};
 
 /// Each dataset's size and class balance.
@@ -28,12 +29,16 @@ pub fn datasets(results: &ResultGrid) -> ReportTable {
         .key("dataset", "Dataset", |dataset| Cell::text(&dataset.entry.name))
         .number("rows", "Rows", |dataset| Cell::count(dataset.entry.rows))
         .number("features", "Features", |dataset| Cell::count(dataset.entry.features()))
-        .number("classes", "Classes", |dataset| Cell::count(dataset.entry.classes.len()))
-        .number("largest_class", "Largest (%)", |dataset| {
-            share(dataset, dataset.entry.class_counts.iter().max())
-        })
-        .number("smallest_class", "Smallest (%)", |dataset| {
-            share(dataset, dataset.entry.class_counts.iter().min())
+        .when(any(|dataset| !dataset.entry.classes.is_empty()), |table| {
+            table
+                .number("classes", "Classes", |dataset| Cell::count(dataset.entry.classes.len()))
+                .number("largest_class", "Largest (%)", |dataset| {
+                    share(dataset, dataset.entry.class_counts.iter().max())
+                })
+                .number("smallest_class", "Smallest (%)", |dataset| {
+                    share(dataset, dataset.entry.class_counts.iter().min())
+                })
+                .note("The largest class's share of the rows is the accuracy of always predicting it.")
         })
         .when(any(|dataset| dataset.entry.max_features.is_some()), |table| {
             table.number("max_features", "Size limit", |dataset| {
@@ -45,35 +50,70 @@ pub fn datasets(results: &ResultGrid) -> ReportTable {
         })
         .csv_only("hash", |dataset| dataset.entry.digest.to_string())
         .csv_only("splits_file", |dataset| format!("splits/{}.csv", dataset.file_stem))
-        .note("The largest class's share of the rows is the accuracy of always predicting it.");
+        .when(any(|dataset| dataset.entry.positive_class().is_some()), |table| {
+            table.text(
+                "positive_class",
+                "Positive class",
+                |DatasetResults { entry, .. }| {
+                    entry
+                        .positive_class()
+                        .map_or_else(Cell::missing, |class| Cell::text(&entry.classes[class as usize]))
+                },
+            )
+        });
     ReportTable::plain("datasets", table.finish())
 }
 
 /// Each algorithm's method and parameters.
 pub fn algorithms(results: &ResultGrid) -> ReportTable {
     let positions: Vec<usize> = (0..results.algorithms.len()).collect();
-    let config = |&algorithm: &usize| results.algorithms[algorithm].config;
+    let view = |&algorithm: &usize| &results.algorithms[algorithm];
+    let method = |algorithm: &usize| match view(algorithm).origin {
+        Origin::Computed(config) => describe_method(config),
+        Origin::Imported(imported) if imported.are_means => format!("Means imported from {}", imported.file),
+        Origin::Imported(imported) => format!("Runs imported from {}", imported.file),
+    };
+    let text = |text: Option<String>| text.map_or_else(Cell::missing, Cell::text);
     let table = Table::of("Algorithms and their parameters", &positions)
         .key("algorithm", "Algorithm", |&algorithm| {
             algorithm_cell(results, algorithm)
         })
-        .wrapped_text("method", "Method", |algorithm| {
-            Cell::text(describe_method(config(algorithm)))
-        })
+        .wrapped_text("method", "Method", |algorithm| Cell::text(method(algorithm)))
         .wrapped_text("parameters", "Parameters", |algorithm| {
-            Cell::text(describe_settings(&config(algorithm).settings))
+            text(
+                view(algorithm)
+                    .config()
+                    .map(|config| describe_settings(&config.settings)),
+            )
         })
         .when(!results.has_shared_fitness(), |table| {
-            table.wrapped_text("fitness", "Fitness", |a| {
-                Cell::text(describe_fitness(&config(a).fitness))
+            table.wrapped_text("fitness", "Fitness", |algorithm| {
+                text(view(algorithm).fitness().map(describe_fitness))
             })
         })
-        .csv_only("reconstructed", |&algorithm| {
-            results.algorithms[algorithm].is_reconstructed
+        .csv_only_columns(&results.tag_columns()[1..], |&algorithm| {
+            results.tags(algorithm).split_off(1)
         })
         .note("Defaults are filled in.")
-        .when(results.has_reconstruction(), |table| table.note(DAGGER_NOTE));
+        .note(mark_notes(&results.algorithms).join(" "));
     ReportTable::plain("algorithms", table.finish())
+}
+
+/// What the checks of each dataset found when the study was read, if anything.
+pub fn findings(results: &ResultGrid) -> Option<ReportTable> {
+    let mut rows = Vec::new();
+    for DatasetResults { entry, .. } in &results.datasets {
+        rows.extend(entry.findings.iter().map(|finding| (&entry.name, true, finding)));
+        rows.extend(entry.other_findings.iter().map(|finding| (&entry.name, false, finding)));
+    }
+    let table = Table::of("What the checks of the data found", &rows)
+        .key("dataset", "Dataset", |(dataset, ..)| Cell::text(dataset))
+        .text("may_inflate_scores", "May inflate scores", |&(_, inflates, _)| {
+            Cell::new(inflates, if inflates { "yes" } else { "no" })
+        })
+        .wrapped_text("finding", "Finding", |(.., finding)| Cell::text(finding))
+        .note("The study used the data as it is, and its splits take no account of these.");
+    (!rows.is_empty()).then(|| ReportTable::plain("findings", table.finish()))
 }
 
 fn describe_method(config: &swarmsift_study::AlgorithmConfig) -> String {
@@ -128,7 +168,7 @@ fn describe_settings(settings: &Settings) -> String {
 pub fn missing(results: &ResultGrid) -> Option<ReportTable> {
     let seeds = results.plan.seeds.len();
     let indices: Vec<GridIndex> = results
-        .indices()
+        .computed_indices()
         .into_iter()
         .filter(|&index| results.runs(index).finished.len() < seeds)
         .collect();

@@ -2,54 +2,58 @@
 
 use swarmsift_stats::{ALPHA, Magnitude, PValueMethod, Test};
 
-use super::{ReportTable, finish_results_table, grid_table, interval_columns, significance_mark, significance_note};
+use super::{ReportTable, finish_grid_table, grid_table, interval_columns, significance_note, value_cell};
 use crate::results::Analysis;
 use crate::results::grid::{GridIndex, ResultGrid};
 use crate::results::metrics::Metric;
-use crate::results::pairwise::{Intervals, TESTED_METRICS, describe_test};
+use crate::results::pairwise::{Intervals, describe_test};
 use crate::table::{Cell, TableBuilder};
-use crate::text::{fixed, p_value, signed};
+use crate::text::p_value;
 
-/// The indices of all algorithms but the control. `None` if it is alone.
-fn non_control_indices(results: &ResultGrid) -> Option<Vec<GridIndex>> {
-    (results.algorithms.len() > 1).then(|| {
-        results
-            .indices()
-            .into_iter()
-            .filter(|&(_, algorithm)| algorithm != results.control)
-            .collect()
-    })
+/// The indices of the algorithms that have runs to test against the control's. `None` if there are none.
+fn rival_indices(results: &ResultGrid) -> Option<Vec<GridIndex>> {
+    let indices = results.indices_of(|algorithm| algorithm != results.control && has_runs(results, algorithm));
+    (!indices.is_empty()).then_some(indices)
 }
 
-/// The adjusted p-values of each algorithm against the control.
-pub fn p_values(Analysis { results, pairwise, .. }: &Analysis) -> Option<ReportTable> {
-    let indices = non_control_indices(results)?;
-    let title = format!(
-        "Adjusted p-values against {} (accuracy {})",
-        results.name(results.control),
-        results.estimate()
+fn has_runs(results: &ResultGrid, algorithm: usize) -> bool {
+    results.algorithms[algorithm]
+        .imported()
+        .is_none_or(|imported| !imported.are_means)
+}
+
+/// The adjusted p-values of each algorithm against the control, on those of `metrics` that were tested.
+pub fn p_values(
+    Analysis { results, pairwise, .. }: &Analysis,
+    suffix: &str,
+    metrics: &[Metric],
+) -> Option<ReportTable> {
+    let indices = rival_indices(results)?;
+    let metrics = Vec::from_iter(
+        metrics
+            .iter()
+            .copied()
+            .filter(|&metric| results.algorithm_has(results.control, metric)),
     );
+    metrics.first()?;
+    let (control, score) = (results.name(results.control), results.headline().noun());
+    let title = format!("Adjusted p-values against {control} ({score} {})", results.estimate());
     let mut table = grid_table(results, title, &indices);
-    for metric in TESTED_METRICS {
-        let heading = if metric == Metric::BalancedAccuracy {
-            "Bal. acc."
-        } else {
-            metric.heading()
-        };
-        table = table.number(&format!("{}_p_holm", metric.name()), heading, |&index| {
+    for metric in metrics {
+        table = table.number(&format!("{}_p_holm", metric.name()), metric.short_heading(), |&index| {
             let p = pairwise.with_control(index, metric).map(|test| test.p_holm);
             Cell::number(p, p_value)
                 .bold_if(p.is_some_and(|p| p <= ALPHA))
-                .marked(significance_mark(pairwise, index, metric))
+                .compared(pairwise.verdict(index, metric))
         });
     }
     let table = table
         .note("Each metric is a family of its own, and significant values are in bold.")
         .note(significance_note(results));
     Some(ReportTable::grid(
-        "p-values",
+        &format!("p-values{suffix}"),
         results,
-        finish_results_table(results, table, |&(_, algorithm)| algorithm),
+        finish_grid_table(results, table),
     ))
 }
 
@@ -59,7 +63,7 @@ fn add_intervals<'a>(
     table: TableBuilder<'a, GridIndex>,
     intervals: impl Fn(GridIndex) -> Intervals,
 ) -> TableBuilder<'a, GridIndex> {
-    let points = |value: f64| fixed(100.0 * value, 1);
+    let points = |value: f64| results.headline().format_briefly(value);
     let table = interval_columns(table, "same_rows", "Same rows", points, |&index| intervals(index).plain)
         .note("Same rows: the 95% interval for further splits of this dataset, which more seeds shrink.");
     if !results.protocol().is_held_out() {
@@ -71,47 +75,50 @@ fn add_intervals<'a>(
     .note("New rows: Nadeau and Bengio's 95% interval for new data, which allows for the overlap between splits.")
 }
 
-/// Each mean accuracy with its intervals.
+/// Each mean of the headline score with its intervals.
 pub fn intervals(results: &ResultGrid) -> ReportTable {
-    let indices = results.indices();
-    let intervals = |index: GridIndex| {
+    let (indices, score) = (
+        results.indices_of(|algorithm| has_runs(results, algorithm)),
+        results.headline(),
+    );
+    let intervals = |index @ (dataset, algorithm): GridIndex| {
         let runs: Vec<_> = results.runs(index).finished.iter().map(|run| (run, None)).collect();
-        Intervals::of(Metric::Accuracy, &runs, results.datasets[index.0].test_to_train)
+        // The correction needs the sizes of the splits, which are known only for the study's own.
+        let ratio = results.datasets[dataset].splits.test_to_train;
+        Intervals::of(
+            score,
+            &runs,
+            ratio.filter(|_| results.algorithms[algorithm].shares_splits()),
+        )
     };
-    let all: Vec<Intervals> = indices.iter().copied().map(intervals).collect();
-    let table = grid_table(
-        results,
-        format!("Intervals for the mean accuracy (%), {}", results.estimate()),
-        &indices,
-    )
-    .number("mean", "Mean", |&index| {
-        Cell::percent(results.runs(index).mean(Metric::Accuracy))
+    let title = format!(
+        "Confidence intervals for the mean {}, {}",
+        score.with_unit(score.noun()),
+        results.estimate()
+    );
+    let table = grid_table(results, title, &indices).number("mean", "Mean", |&index| {
+        value_cell(score, results.runs(index).mean(score))
     });
-    let table = add_intervals(results, table, |(dataset, algorithm)| {
-        all[dataset * results.algorithms.len() + algorithm]
-    })
-    .note("Intervals are symmetric about the mean and not clipped, so they can pass 100.");
-    ReportTable::by_dataset(
-        "intervals",
-        results,
-        finish_results_table(results, table, |&(_, algorithm)| algorithm),
-    )
+    let table = add_intervals(results, table, intervals)
+        .note("Intervals are symmetric about the mean and not clipped, so they can pass the best possible score.");
+    ReportTable::by_dataset("intervals", results, finish_grid_table(results, table))
 }
 
-/// The control's lead in accuracy over each other algorithm, with its intervals, effect size and test.
+/// The control's lead in the headline score over each other algorithm, with its intervals, effect size and test.
 pub fn differences(Analysis { results, pairwise, .. }: &Analysis) -> Option<ReportTable> {
-    let indices = non_control_indices(results)?;
-    let control = results.name(results.control);
-    let test_at = |index| pairwise.with_control(index, Metric::Accuracy);
+    let indices = rival_indices(results)?;
+    let (control, score) = (results.name(results.control), results.headline());
+    let test_at = |index| pairwise.with_control(index, score);
     let result = |index| test_at(index).map(|test| test.result);
-    let table = grid_table(
-        results,
-        format!("Lead of {control} in accuracy (points), {}", results.estimate()),
-        &indices,
-    )
-    .number("difference", "Lead", |&index| {
-        Cell::number(test_at(index).and_then(|test| test.difference), |d| {
-            signed(100.0 * d, 2)
+    let unit = if score.is_percentage() { " (points)" } else { "" };
+    let title = format!(
+        "{} of {control} less that of each rival{unit}, {}",
+        score.heading(),
+        results.estimate()
+    );
+    let table = grid_table(results, title, &indices).number("difference", "Difference", |&index| {
+        Cell::number(test_at(index).and_then(|test| test.difference), |difference| {
+            score.format_difference(difference)
         })
     });
     let method = |method: PValueMethod| {
@@ -122,6 +129,9 @@ pub fn differences(Analysis { results, pairwise, .. }: &Analysis) -> Option<Repo
         }
     };
     let n = match results.statistics.test {
+        Test::SignedRank if results.has_imported() => {
+            "the seeds on which the two differ, or in a rank-sum test the runs of both"
+        }
         Test::SignedRank => "the seeds on which the two differ",
         Test::RankSum => "the runs of both",
     };
@@ -157,6 +167,6 @@ pub fn differences(Analysis { results, pairwise, .. }: &Analysis) -> Option<Repo
     Some(ReportTable::by_dataset(
         "differences",
         results,
-        finish_results_table(results, table, |&(_, algorithm)| algorithm),
+        finish_grid_table(results, table),
     ))
 }
