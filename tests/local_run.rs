@@ -177,7 +177,8 @@ fn node_settings_come_from_the_file_then_the_environment_then_flags() {
         command.envs(variables.iter().copied());
         serde_json::from_str::<serde_json::Value>(&Process::start(command).succeed().stdout).unwrap()["threads"].clone()
     };
-    assert_eq!(threads("", &[("SLURM_CPUS_PER_TASK", "7")]), 7);
+    assert_eq!(threads("", &[("SLURM_CPUS_PER_TASK", "1")]), 1);
+    assert_eq!(threads("", &[("SLURM_CPUS_ON_NODE", "4000")]), threads("", &[]));
     assert_eq!(threads("--config node.toml", &[("SLURM_CPUS_PER_TASK", "7")]), 3);
     assert_eq!(threads("--config node.toml", &[("SWARMSIFT_THREADS", "4")]), 4);
     assert_eq!(

@@ -4,6 +4,7 @@
 
 mod accounts;
 mod algorithms;
+mod capacity;
 mod cluster;
 mod dashboard;
 mod datasets;

@@ -35,23 +35,33 @@ async fn client(sandbox: &Sandbox) -> Client {
     contact(sandbox).client().await.unwrap()
 }
 
+/// What a worker of this build says first.
+fn hello() -> pb::Hello {
+    let code = swarmsift_run::built_in_code();
+    pb::Hello {
+        build: build_id(),
+        protocol: swarmsift_proto::PROTOCOL_VERSION,
+        threads: 1,
+        memory: u64::MAX,
+        built_in: code.identities,
+        state_formats: code.state_formats.into_iter().collect(),
+        ..Default::default()
+    }
+}
+
 struct MockWorker {
     outgoing: UnboundedSender<pb::Frame>,
     incoming: MessageReader,
 }
 
 impl MockWorker {
-    async fn join(sandbox: &Sandbox, build: String) -> Result<Self, Status> {
-        Self::join_as(sandbox, "state/worker.json", build).await
+    async fn join(sandbox: &Sandbox, hello: pb::Hello) -> Result<Self, Status> {
+        Self::join_as(sandbox, "state/worker.json", hello).await
     }
 
-    async fn join_as(sandbox: &Sandbox, file: &str, build: String) -> Result<Self, Status> {
+    async fn join_as(sandbox: &Sandbox, file: &str, hello: pb::Hello) -> Result<Self, Status> {
         let (outgoing, frames) = unbounded_channel();
-        for frame in split(&pb::Hello {
-            build,
-            threads: 1,
-            ..Default::default()
-        }) {
+        for frame in split(&hello) {
             outgoing.send(frame).unwrap();
         }
         let incoming = contact_of(sandbox, file)
@@ -70,7 +80,7 @@ impl MockWorker {
     /// `None` once the coordinator has ended the stream.
     async fn next_job(&mut self) -> Option<(AttemptId, Job)> {
         loop {
-            if let CoordinatorMessage::Assign(attempt_id, job) = self
+            if let CoordinatorMessage::Assign(attempt_id, job, _) = self
                 .incoming
                 .next::<pb::CoordinatorMessage>()
                 .await
@@ -84,7 +94,11 @@ impl MockWorker {
     }
 
     fn reply(&self, attempt_id: AttemptId, reply: JobOutcome) {
-        for frame in split(&pb::WorkerMessage::from(WorkerMessage::Outcome(attempt_id, reply))) {
+        self.send(WorkerMessage::Outcome(attempt_id, reply));
+    }
+
+    fn send(&self, message: WorkerMessage) {
+        for frame in split(&pb::WorkerMessage::from(message)) {
             self.outgoing.send(frame).unwrap();
         }
     }
@@ -128,11 +142,19 @@ async fn every_call_needs_the_token() {
 }
 
 #[tokio::test]
-async fn another_build_is_turned_away_with_the_reason() {
+async fn another_protocol_is_turned_away_with_the_reason() {
     let sandbox = sandbox();
     let _cluster = Cluster::start(&sandbox, "");
     check_rejected(
-        MockWorker::join(&sandbox, "0.0.1+old".into()).await,
+        MockWorker::join(
+            &sandbox,
+            pb::Hello {
+                build: "0.0.1+old".into(),
+                protocol: 0,
+                ..hello()
+            },
+        )
+        .await,
         Code::FailedPrecondition,
         "this worker is build 0.0.1+old",
     );
@@ -154,6 +176,7 @@ async fn what_is_over_a_limit_is_refused_at_its_first_part_and_bad_uploads_leave
     let mut client = client(&sandbox).await;
     let chunk = |digest: &str, length| {
         iter([pb::Chunk {
+            offset: 0,
             digest: digest.to_owned(),
             length,
             part: vec![0; 4].into(),
@@ -178,6 +201,7 @@ async fn what_is_over_a_limit_is_refused_at_its_first_part_and_bad_uploads_leave
     let frame = pb::Frame {
         length: MAX_STUDY_BYTES + 1,
         part: vec![0; 4].into(),
+        is_state: false,
     };
     check_rejected(
         client.submit(iter([frame])).await,
@@ -247,7 +271,7 @@ async fn a_malformed_reply_gets_its_worker_dropped_and_changes_no_result() {
         let cluster = Cluster::start(&sandbox, &format!("--dispatch {dispatch} --lease 1h"));
         cluster.spawn("submit study.toml").succeed();
         for answer in answers {
-            let mut worker = MockWorker::join(&sandbox, build_id()).await.unwrap();
+            let mut worker = MockWorker::join(&sandbox, hello()).await.unwrap();
             let (attempt_id, job) = worker.next_job().await.unwrap();
             worker.reply(attempt_id, answer(&job));
             while worker.next_job().await.is_some() {}
@@ -267,13 +291,17 @@ async fn a_malformed_reply_gets_its_worker_dropped_and_changes_no_result() {
 }
 
 #[tokio::test]
-async fn a_run_that_kills_three_workers_fails_with_the_reason_and_is_retried_on_resuming() {
+async fn a_run_that_crashes_three_workers_fails_with_the_reason_and_is_retried_on_resuming() {
     let sandbox = Sandbox::with_study(&wine_study("seeds = 1\n[budget]\niterations = 5", &["name = 'choa'"]));
     let cluster = Cluster::start(&sandbox, "--dispatch runs");
     let waiting = cluster.spawn("submit study.toml --wait --out results");
-    for _ in 0..3 {
-        let mut doomed = MockWorker::join(&sandbox, build_id()).await.unwrap();
+    // The first four are preempted, which does not fail the run.
+    for crashes in [false, false, false, false, true, true, true] {
+        let mut doomed = MockWorker::join(&sandbox, hello()).await.unwrap();
         doomed.next_job().await.unwrap();
+        if crashes {
+            doomed.send(WorkerMessage::Crashing);
+        }
         drop(doomed.outgoing);
         while let Ok(Some(_)) = doomed.incoming.next::<pb::CoordinatorMessage>().await {}
     }
@@ -282,6 +310,40 @@ async fn a_run_that_kills_three_workers_fails_with_the_reason_and_is_retried_on_
         ended.code == Some(1) && ended.stderr.contains("1 run failed"),
         "{ended:#?}"
     );
-    assert!(ended.stdout.contains("3 workers died"), "{ended:#?}");
+    assert!(ended.stdout.contains("7 workers died"), "{ended:#?}");
+    check_against_local(&cluster);
+}
+
+#[tokio::test]
+async fn another_build_gets_the_algorithms_that_it_shares_and_no_checkpoint_that_it_cannot_read() {
+    let study = wine_study(
+        "seeds = 1\n[budget]\niterations = 5",
+        &["name = 'choa'", "name = 'gwo'"],
+    );
+    let sandbox = Sandbox::with_study(&study);
+    let cluster = Cluster::start(&sandbox, "--dispatch runs --lease 1h");
+    cluster.spawn("submit study.toml").succeed();
+    let mut newer = pb::Hello {
+        build: "9.0.0+new".into(),
+        ..hello()
+    };
+    newer.built_in.retain(|identity| !identity.starts_with("choa@"));
+    newer.state_formats.insert("gwo".into(), "new".into());
+
+    let mut worker = MockWorker::join(&sandbox, newer).await.unwrap();
+    let its_own_state = vec![255; 9];
+    for expected in [None, Some(&its_own_state[..])] {
+        let (attempt_id, Job::Advance { spec, saved, .. }) = worker.next_job().await.unwrap() else {
+            panic!("runs are sent whole");
+        };
+        assert_eq!((spec.settings.name.as_str(), saved.as_deref()), ("gwo", expected));
+        worker.reply(
+            attempt_id,
+            JobOutcome::Advanced(Advanced::Paused(its_own_state.clone()), JobStats::default()),
+        );
+    }
+    assert_eq!(cluster.status().studies[0].missing_algorithms, ["choa"]);
+    drop(worker);
+    // A worker of this build would fail the run if it were given that state.
     check_against_local(&cluster);
 }

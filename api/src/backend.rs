@@ -16,6 +16,9 @@ pub enum Backend {
     Local {
         /// By default, as many as Slurm or the container allows, or else one for each core.
         threads: Option<NonZeroUsize>,
+        /// The bytes that the process may use. Fewer runs are computed at once if they would not fit. By default, what
+        /// the machine, the container, Slurm and `ulimit` allow.
+        memory: Option<u64>,
     },
     /// On a coordinator's workers. The data is uploaded to the coordinator.
     Cluster {
@@ -28,7 +31,10 @@ pub enum Backend {
 
 impl Default for Backend {
     fn default() -> Self {
-        Self::Local { threads: None }
+        Self::Local {
+            threads: None,
+            memory: None,
+        }
     }
 }
 
@@ -43,7 +49,7 @@ impl Backend {
     /// Fails if nothing could be computed here, so that no folder is made in vain.
     pub(crate) fn check(&self) -> Result<()> {
         match self {
-            Self::Local { threads } => thread_count(*threads).map(drop),
+            Self::Local { threads, .. } => thread_count(*threads).map(drop),
             Self::Cluster { contact, .. } => Client::new(contact.clone())?.status().map(drop),
         }
     }
@@ -56,7 +62,7 @@ impl Backend {
         observer: &mut dyn Observer,
     ) -> Result<(StudyId, Store)> {
         match self {
-            Self::Local { threads } => local::run(study, store, *threads, observer),
+            Self::Local { threads, memory } => local::run(study, store, *threads, *memory, observer),
             Self::Cluster { contact, owner } => {
                 let mut client = Client::new(contact.clone())?;
                 let id = client.submit(&study, owner, observer)?;

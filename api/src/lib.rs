@@ -43,6 +43,7 @@ mod error;
 mod fitness;
 mod imported;
 mod local;
+mod memory;
 pub mod node;
 mod observer;
 mod results;

@@ -6,16 +6,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rayon::ThreadPool;
-use swarmsift_coordinator::engine::{Engine, EngineHandle, StepContext};
+use swarmsift_coordinator::engine::{Engine, EngineHandle, Site, StepContext};
 use swarmsift_coordinator::scheduler::{Dispatch, Policy};
 use swarmsift_data::{Digest, Samples};
 use swarmsift_run::SplitCache;
-use swarmsift_store::{Store, Writer};
+use swarmsift_store::{Store, StoreError, Writer};
 use swarmsift_study::status::{StudyState, StudyStatus};
 use swarmsift_study::{Capabilities, StudyId};
 use swarmsift_worker::Executor;
 use tokio::sync::oneshot;
 
+use crate::memory::{MemoryBudget, too_little_memory};
 use crate::observer::SharedObserver;
 use crate::runtime::Runtime;
 use crate::{Error, Event, Observer, Result, Study, thread_pool};
@@ -27,23 +28,22 @@ pub(crate) fn run(
     study: Study,
     store: Writer,
     threads: Option<NonZeroUsize>,
+    memory: Option<u64>,
     observer: &mut dyn Observer,
 ) -> Result<(StudyId, Store)> {
     swarmsift_run::self_test()?;
     let (pool, observer) = (thread_pool(threads)?, SharedObserver::new(observer));
-    observer.notify(Event::Started {
-        name: &study.plan.name,
-        runs: study.plan.run_count(),
-        to_do: store.reader().unfinished(&study.plan)?.len(),
-        threads: pool.current_num_threads(),
-    });
+    let (threads, budget) = (
+        pool.current_num_threads(),
+        MemoryBudget::new(&study.plan, memory, &pool),
+    );
     let runtime = Runtime::new()?;
     let digests = study.plan.datasets.iter().map(|dataset| dataset.digest);
     let data = digests.zip(study.data.iter().cloned()).collect();
-    let (engine, executor) = runtime.block_on(assemble(store, pool, data, &study))?;
+    let (engine, executor) = runtime.block_on(assemble(store, pool, data, &study, budget))?;
 
     let python = study.python.clone();
-    let status = runtime.block_on(compute(&engine, &executor, study, &observer));
+    let status = runtime.block_on(compute(&engine, &executor, study, threads, &observer));
     // The engine's thread holds the folder's lock, so it is stopped whatever has happened.
     let stored = runtime.block_on(engine.stop())?;
     // A thread of the pool may hold it a moment longer, and the process may end before that.
@@ -67,14 +67,27 @@ async fn compute(
     engine: &EngineHandle,
     executor: &Executor,
     study: Study,
+    threads: usize,
     observer: &SharedObserver<'_>,
 ) -> Result<StudyStatus> {
     let Study { plan, data, .. } = study;
     let start = move |engine: &mut Engine| {
         let targets: Vec<_> = data.iter().map(|samples| samples.targets()).collect();
-        engine.start(OWNER.to_owned(), plan, &targets)
+        let id = engine.start(OWNER.to_owned(), plan, &targets)?;
+        Ok::<_, StoreError>(engine.status(Some(id)).studies.remove(0))
     };
-    let id = engine.call(start).await??;
+    let status = engine.call(start).await??;
+    if let Some(needed) = status.memory_needed {
+        executor.stop();
+        return Err(too_little_memory(needed, executor.memory()));
+    }
+    let id = status.id;
+    observer.notify(Event::Started {
+        name: &status.name,
+        runs: status.runs,
+        to_do: status.runs - status.finished,
+        threads,
+    });
     let drain_time = tokio::select! {
         ended = follow(engine, id, observer) => ended.map(|()| Duration::ZERO)?,
         () = observer.cancelled() => observer.grace_period(),
@@ -90,11 +103,12 @@ async fn assemble(
     pool: ThreadPool,
     data: HashMap<Digest, Arc<Samples>>,
     study: &Study,
+    budget: MemoryBudget,
 ) -> Result<(EngineHandle, Executor)> {
     let (needs, python) = (study.plan.needs(), study.python.clone());
     let capabilities = needs.iter().flat_map(Capabilities::iter).collect();
     let (info, threads) = (
-        swarmsift_worker::worker_info(&pool, &capabilities),
+        swarmsift_worker::worker_info(&pool, budget.jobs, &capabilities),
         pool.current_num_threads(),
     );
     let (pool, splits) = (Arc::new(pool), Arc::new(SplitCache::new(threads)));
@@ -103,12 +117,13 @@ async fn assemble(
         pool: pool.clone(),
         splits: splits.clone(),
         load: Arc::new(move |digest| Ok(engine_data[&digest].clone())),
+        site: Site::Local,
     };
     let policy = Policy {
         dispatch: Dispatch::Auto,
         lease: Duration::MAX,
         step_threads: threads,
-        max_open_bytes: u64::MAX,
+        max_open_bytes: budget.open_runs,
     };
     let engine = Engine::spawn(store, policy, context);
 
@@ -117,9 +132,16 @@ async fn assemble(
     engine.cast(move |engine| {
         engine.register_worker(info, |worker| {
             let send = move |message| listener.cast(move |engine| engine.handle_message(worker, message));
-            let executor = Executor::new(pool, splits, python, move |digest| Ok(data[&digest].clone()), send);
+            let executor = Executor::new(
+                pool,
+                budget.jobs,
+                splits,
+                python,
+                move |digest, _| Ok(data[&digest].clone()),
+                send,
+            );
             _ = hand_over.send(executor.clone());
-            move |message| executor.handle_message(message)
+            move |message, _| executor.handle_message(message)
         });
     });
     Ok((engine, executor.await.map_err(Error::internal)?))

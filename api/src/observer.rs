@@ -133,9 +133,15 @@ impl<'a> SharedObserver<'a> {
     pub fn progress(&self, study: &StudyStatus, cluster: &ClusterStatus) {
         let no_worker = cluster.workers.is_empty().then_some("no worker is connected");
         let no_code = (!study.missing_code.is_empty()).then_some("no worker has its Python code");
+        let shortage = study.shortage();
         self.notify(Event::Progress {
             study,
-            blocked_by: cluster.problem.as_deref().or(no_code).or(no_worker),
+            blocked_by: cluster
+                .problem
+                .as_deref()
+                .or(no_code)
+                .or(shortage.as_deref())
+                .or(no_worker),
         });
     }
 

@@ -1,6 +1,7 @@
 //! Planning and running a study.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,8 +17,9 @@ use swarmsift_text::{did_you_mean, option};
 
 use crate::catalogue::Cache;
 use crate::data::read_text;
+use crate::memory::{largest_run, memory_for_jobs};
 use crate::sources::Sources;
-use crate::threads::thread_count;
+use crate::threads::{thread_count, thread_pool};
 use crate::{Backend, Error, Event, Observer, Result, Results};
 
 /// Reads a study file, without its data. The spec can be changed before it is planned.
@@ -85,6 +87,12 @@ pub struct Forecast {
     pub threads: usize,
     /// A rough time, which leaves out the runs of commands and of Python code.
     pub seconds: f64,
+    /// The bytes that the largest of them may need, with its dataset. A worker must have that much for its jobs.
+    pub memory_per_run: u64,
+    /// The bytes that it takes to keep all threads busy. With less, fewer runs are computed at once.
+    pub memory: u64,
+    /// Whether each of them fits in the memory of this process. The time leaves out those that do not.
+    pub fits: bool,
 }
 
 impl Study {
@@ -152,13 +160,19 @@ impl Study {
             _ => to_do.extend(plan.runs()),
         }
         let to_do = Vec::from_iter(to_do);
-        let threads = match options.backend {
-            Backend::Local { threads } => thread_count(threads)?,
-            Backend::Cluster { .. } => thread_count(None)?,
+        let (threads, memory) = match options.backend {
+            Backend::Local { threads, memory } => (thread_count(threads)?, memory),
+            Backend::Cluster { .. } => (thread_count(None)?, None),
         };
         let of_cell = |runs: &[RunId]| planned_evaluations(plan, runs[0]).saturating_mul(runs.len() as u64);
-        let time = estimate_time(plan, &self.data, &to_do).map_err(Error::internal)?;
+        let free = memory_for_jobs(memory, &thread_pool(Some(NonZeroUsize::MIN))?);
+        let time = estimate_time(plan, &self.data, &to_do, free).map_err(Error::internal)?;
+        let largest = largest_run(plan, to_do.chunk_by(RunId::shares_cell).map(|runs| runs[0]));
+        let data: u64 = plan.datasets.iter().map(|dataset| dataset.bytes).sum();
         Ok(Forecast {
+            fits: largest.total() - largest.dataset <= free,
+            memory_per_run: largest.total(),
+            memory: data + (largest.total() - largest.dataset) * threads.min(to_do.len()) as u64,
             algorithms: plan.algorithms.iter().map(|config| config.label.clone()).collect(),
             runs: plan.run_count(),
             runs_to_do: to_do.len(),

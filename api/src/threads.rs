@@ -7,7 +7,7 @@ use swarmsift_proto::MAX_THREADS;
 
 use crate::{Error, Result};
 
-/// A pool of this many threads. By default it has as many as Slurm or the container allows, or else one for each core.
+/// A pool of this many threads. By default it has one for each core that Slurm, the container and the CPU affinity allow.
 pub fn thread_pool(threads: Option<NonZeroUsize>) -> Result<ThreadPool> {
     let builder = rayon::ThreadPoolBuilder::new().num_threads(thread_count(threads)?);
     builder.build().map_err(Error::internal)
@@ -19,9 +19,14 @@ pub(crate) fn thread_count(threads: Option<NonZeroUsize>) -> Result<usize> {
         let variables = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"];
         variables.iter().find_map(|name| std::env::var(name).ok()?.parse().ok())
     };
-    let threads = threads
-        .or_else(from_slurm)
-        .or_else(|| std::thread::available_parallelism().ok());
+    // Slurm may count the CPUs of the whole node or job, while it binds this process to fewer.
+    let allowed = || {
+        from_slurm()
+            .into_iter()
+            .chain(std::thread::available_parallelism().ok())
+            .min()
+    };
+    let threads = threads.or_else(allowed);
     match threads.map_or(1, NonZeroUsize::get) {
         threads @ ..=MAX_THREADS => Ok(threads),
         threads => Err(Error::invalid(format!(

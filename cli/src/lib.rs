@@ -20,7 +20,7 @@ use crate::settings::NodeSettings;
 use crate::terminal::logging;
 use crate::terminal::output::{self, Output};
 use crate::terminal::progress::Progress;
-pub use crate::terminal::progress::missing_code_notice;
+pub use crate::terminal::progress::waiting_notice;
 
 /// Finds small sets of columns that classify well, and compares the algorithms that search for them.
 #[derive(Parser)]

@@ -14,7 +14,7 @@ use swarmsift::{Contact, default_owner};
 use crate::error::{OrFail, Result, bad_input};
 
 /// One file may serve every command, so a key is refused only if no command knows it.
-const KEYS: [&str; 19] = [
+const KEYS: [&str; 20] = [
     "access",
     "access_copy",
     "advertise",
@@ -30,6 +30,7 @@ const KEYS: [&str; 19] = [
     "listen",
     "log",
     "log_format",
+    "memory",
     "owner",
     "state",
     "threads",
@@ -102,6 +103,25 @@ pub struct Threads {
 impl Threads {
     pub fn count(self, node: &NodeSettings) -> Result<Option<NonZeroUsize>> {
         Ok(node.resolve(self)?.threads)
+    }
+}
+
+#[derive(Clone, clap::Args, Serialize, Deserialize)]
+pub struct Memory {
+    /// The memory that it may use, such as 8GiB [default: what the machine, container, Slurm and ulimit allow]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<String>,
+}
+
+impl Memory {
+    /// A bare number is MiB, as it is for Slurm.
+    pub fn bytes(self, node: &NodeSettings) -> Result<Option<u64>> {
+        let parse = |text: String| match text.parse::<u64>() {
+            Ok(megabytes) => Ok(megabytes.saturating_mul(1 << 20)),
+            Err(_) => (text.parse::<bytesize::ByteSize>().map(|size| size.0))
+                .or_else(|_| bad_input(format!("`memory` must be a size such as 8GiB or 500MB, not `{text}`"))),
+        };
+        node.resolve(self)?.memory.map(parse).transpose()
     }
 }
 

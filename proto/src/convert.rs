@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
 use swarmsift_data::Mask;
-use swarmsift_study::EncodedRun;
-use swarmsift_study::job::{Advanced, AttemptId, CoordinatorMessage, Job, JobOutcome, JobStats, WorkerMessage};
+use swarmsift_study::job::{
+    Advanced, AttemptId, CoordinatorMessage, Job, JobOutcome, JobStats, MemoryNeed, WorkerMessage,
+};
 use swarmsift_study::status::WorkerInfo;
+use swarmsift_study::{BuiltInCode, EncodedRun};
 use swarmsift_types::{BatchBounds, Bound, Losses};
 
-use crate::{MAX_THREADS, pb};
+use crate::{MAX_THREADS, PROTOCOL_VERSION, pb};
 
 /// A message that decodes, but is not valid.
 #[derive(Debug, thiserror::Error)]
@@ -33,6 +36,26 @@ fn required<T>(field: Option<T>, name: &str) -> Result<T, Malformed> {
 
 fn json(settings: &impl serde::Serialize) -> Vec<u8> {
     serde_json::to_vec(settings).expect("settings serialise")
+}
+
+/// Reads a job's settings. A later build may send one that this build lacks, and to ignore it would change a result.
+fn settings<T: serde::Serialize + serde::de::DeserializeOwned>(sent: &[u8]) -> Result<T, Malformed> {
+    fn is_within(sent: &Value, read: &Value) -> bool {
+        match sent {
+            Value::Object(fields) => fields.iter().all(|(key, value)| is_within(value, &read[key])),
+            Value::Array(items) => items
+                .iter()
+                .enumerate()
+                .all(|(index, item)| is_within(item, &read[index])),
+            _ => sent == read,
+        }
+    }
+    let read = serde_json::from_slice(sent)?;
+    let written = json(&read);
+    if written == sent || is_within(&serde_json::from_slice(sent)?, &serde_json::from_slice(&written)?) {
+        return Ok(read);
+    }
+    Err(Malformed("its job has a setting that this build lacks".to_owned()))
 }
 
 fn nanos(time: Duration) -> u64 {
@@ -87,10 +110,50 @@ impl From<pb::FinishedRun> for EncodedRun {
     }
 }
 
-impl pb::Hello {
-    pub fn new(build: String, info: WorkerInfo) -> Self {
+impl From<MemoryNeed> for pb::MemoryNeed {
+    fn from(
+        MemoryNeed {
+            dataset,
+            run,
+            thread,
+            message,
+        }: MemoryNeed,
+    ) -> Self {
         Self {
-            build,
+            dataset,
+            run,
+            thread,
+            message,
+        }
+    }
+}
+
+impl From<pb::MemoryNeed> for MemoryNeed {
+    fn from(
+        pb::MemoryNeed {
+            dataset,
+            run,
+            thread,
+            message,
+        }: pb::MemoryNeed,
+    ) -> Self {
+        Self {
+            dataset,
+            run,
+            thread,
+            message,
+        }
+    }
+}
+
+impl From<WorkerInfo> for pb::Hello {
+    fn from(info: WorkerInfo) -> Self {
+        Self {
+            build: info.build,
+            protocol: PROTOCOL_VERSION,
+            memory: info.memory,
+            built_in: info.built_in.identities,
+            state_formats: info.built_in.state_formats.into_iter().collect(),
             host: info.host,
             pid: info.pid,
             threads: info.threads as u32,
@@ -110,6 +173,10 @@ impl TryFrom<pb::Hello> for WorkerInfo {
             threads,
             instruction_set,
             capabilities,
+            build,
+            memory,
+            built_in,
+            state_formats,
             ..
         } = hello;
         if !(1..=MAX_THREADS).contains(&(threads as usize)) {
@@ -124,6 +191,12 @@ impl TryFrom<pb::Hello> for WorkerInfo {
             threads: threads as usize,
             instruction_set,
             capabilities,
+            build,
+            memory,
+            built_in: BuiltInCode {
+                identities: built_in,
+                state_formats: state_formats.into_iter().collect(),
+            },
         })
     }
 }
@@ -131,6 +204,10 @@ impl TryFrom<pb::Hello> for WorkerInfo {
 impl From<CoordinatorMessage> for pb::CoordinatorMessage {
     fn from(message: CoordinatorMessage) -> Self {
         use pb::coordinator_message::Kind;
+        let memory = match message {
+            CoordinatorMessage::Assign(.., memory) => Some(memory.into()),
+            CoordinatorMessage::Cancel(_) => None,
+        };
         let (attempt_id, kind) = match message {
             CoordinatorMessage::Cancel(attempt_id) => (attempt_id, Kind::Cancel(pb::Empty {})),
             CoordinatorMessage::Assign(
@@ -141,6 +218,7 @@ impl From<CoordinatorMessage> for pb::CoordinatorMessage {
                     fitness,
                     bounds,
                 },
+                _,
             ) => {
                 let features = masks.first().map_or(0, Mask::features) as u64;
                 let words = masks.iter().flat_map(Mask::words).copied().collect();
@@ -160,7 +238,7 @@ impl From<CoordinatorMessage> for pb::CoordinatorMessage {
                     }),
                 )
             }
-            CoordinatorMessage::Assign(attempt_id, Job::Advance { spec, saved, slice }) => {
+            CoordinatorMessage::Assign(attempt_id, Job::Advance { spec, saved, slice }, _) => {
                 let saved = saved.map(|saved| saved.to_vec());
                 (
                     attempt_id,
@@ -175,6 +253,7 @@ impl From<CoordinatorMessage> for pb::CoordinatorMessage {
         Self {
             attempt_id: Some(attempt_id.into()),
             kind: Some(kind),
+            memory,
         }
     }
 }
@@ -209,12 +288,12 @@ impl TryFrom<pb::CoordinatorMessage> for CoordinatorMessage {
                     .iter()
                     .map(|&[fitness, error]| Bound { fitness, error });
                 Job::Score {
-                    fitness: serde_json::from_slice(&fitness)?,
+                    fitness: settings(&fitness)?,
                     bounds: BatchBounds {
                         each: each.collect(),
                         tighten,
                     },
-                    split: serde_json::from_slice(&split)?,
+                    split: settings(&split)?,
                     masks,
                 }
             }
@@ -223,31 +302,26 @@ impl TryFrom<pb::CoordinatorMessage> for CoordinatorMessage {
                 saved,
                 slice_nanos,
             }) => Job::Advance {
-                spec: serde_json::from_slice(&spec)?,
+                spec: settings(&spec)?,
                 saved: saved.map(Into::into),
                 slice: Duration::from_nanos(slice_nanos),
             },
         };
-        Ok(Self::Assign(attempt_id, job))
+        Ok(Self::Assign(attempt_id, job, message.memory.unwrap_or_default().into()))
     }
 }
 
 impl From<WorkerMessage> for pb::WorkerMessage {
     fn from(message: WorkerMessage) -> Self {
         use pb::worker_message::Kind;
+        let notice = |kind: fn(pb::Empty) -> Kind| Self {
+            kind: Some(kind(pb::Empty {})),
+            ..Self::default()
+        };
         let (attempt_id, outcome) = match message {
-            WorkerMessage::Heartbeat => {
-                return Self {
-                    kind: Some(Kind::Heartbeat(pb::Empty {})),
-                    ..Self::default()
-                };
-            }
-            WorkerMessage::Draining => {
-                return Self {
-                    kind: Some(Kind::Draining(pb::Empty {})),
-                    ..Self::default()
-                };
-            }
+            WorkerMessage::Heartbeat => return notice(Kind::Heartbeat),
+            WorkerMessage::Draining => return notice(Kind::Draining),
+            WorkerMessage::Crashing => return notice(Kind::Crashing),
             WorkerMessage::Outcome(attempt_id, outcome) => (attempt_id, outcome),
         };
         let (kind, stats) = match outcome {
@@ -280,6 +354,7 @@ impl TryFrom<pb::WorkerMessage> for WorkerMessage {
         let outcome = match required(message.kind, "kind")? {
             Kind::Heartbeat(_) => return Ok(Self::Heartbeat),
             Kind::Draining(_) => return Ok(Self::Draining),
+            Kind::Crashing(_) => return Ok(Self::Crashing),
             Kind::Scored(pb::Scored { strata, losses }) => {
                 let losses = Losses::from_flat(strata as usize, losses);
                 JobOutcome::Scored(required(losses, "whole table of losses")?, stats()?)
@@ -293,5 +368,23 @@ impl TryFrom<pb::WorkerMessage> for WorkerMessage {
             required(message.attempt_id, "attempt id")?.into(),
             outcome,
         ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use swarmsift_study::Validation;
+
+    #[test]
+    fn a_setting_that_this_build_lacks_is_not_ignored() {
+        #[derive(serde::Serialize, serde::Deserialize)]
+        struct Earlier {
+            validation: Validation,
+            #[serde(default)]
+            added: u32,
+        }
+        let validation = serde_json::to_string(&Validation::default()).unwrap();
+        let read = |rest| super::settings::<Earlier>(format!("{{\"validation\":{validation}{rest}}}").as_bytes());
+        assert!(read("").is_ok() && read(",\"later\":1").is_err());
     }
 }

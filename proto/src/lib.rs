@@ -16,12 +16,15 @@ pub mod pb {
 
 use std::time::Duration;
 
-/// The largest message about a job, which bounds an optimizer's saved state.
+pub use swarmsift_study::limits::{MAX_DATASET_BYTES, MAX_STUDY_BYTES};
+
+/// Raise it when a worker and a coordinator from before and after a change could no longer understand each other.
+pub const PROTOCOL_VERSION: u32 = 1;
+
+/// The largest job or saved state.
 pub const MAX_MESSAGE_BYTES: u64 = 1 << 30;
-/// The largest description of a study. Feature names are nearly all of it.
-pub const MAX_STUDY_BYTES: u64 = 128 << 20;
-/// The largest dataset, at 8 bytes a value.
-pub const MAX_DATASET_BYTES: u64 = 16 << 30;
+/// The largest reply to a job, apart from its saved state.
+pub const MAX_REPLY_BYTES: u64 = swarmsift_study::limits::MAX_RESULT_BYTES + (1 << 20);
 
 /// The metadata key of a refusal that forcing the call would overcome.
 pub const NEEDS_FORCE: &str = "swarmsift-needs-force";
@@ -37,6 +40,6 @@ pub const PING_INTERVAL: Duration = Duration::from_secs(5);
 pub const PING_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// HTTP/2 flow-control windows. The connection's is the wider, so that a download cannot stall the heartbeats beside
-/// it.
-pub const STREAM_WINDOW: u32 = 4 << 20;
-pub const CONNECTION_WINDOW: u32 = 32 << 20;
+/// it. A ping waits behind a full window, which at 1 Mbit/s takes 8 s of [`PING_TIMEOUT`].
+pub const STREAM_WINDOW: u32 = 512 << 10;
+pub const CONNECTION_WINDOW: u32 = 1 << 20;

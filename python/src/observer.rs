@@ -49,7 +49,7 @@ impl Observer for PythonObserver {
                     progress.call_method1("warn", (format!("{name}: {}", with_keywords(&finding.message)),))
                 }
                 Event::Progress { study, blocked_by } => {
-                    let notice = swarmsift_cli::missing_code_notice(study);
+                    let notice = swarmsift_cli::waiting_notice(study);
                     let blocked_by = notice.as_deref().or(blocked_by);
                     progress.call_method1("update", (study.finished, study.failed, study.runs, blocked_by))
                 }

@@ -25,7 +25,7 @@ impl Backend {
     #[new]
     fn new(threads: Option<NonZeroUsize>, access: Option<PathBuf>, connect: Option<String>) -> Self {
         Self(match access {
-            None => swarmsift::Backend::Local { threads },
+            None => swarmsift::Backend::Local { threads, memory: None },
             Some(access_file) => swarmsift::Backend::Cluster {
                 contact: Contact {
                     access_file,

@@ -150,7 +150,7 @@ async fn another_users_study_data_and_worker_look_as_if_they_did_not_exist() {
     let (ada, _) = (cluster.grant("user", "ada"), cluster.grant("user", "bo"));
     let submitted = sandbox.json(&format!("submit study.toml {ada}"));
     let study = submitted["study"].as_str().unwrap();
-    let mut worker = MockWorker::join_as(&sandbox, "ada.json", build_id()).await.unwrap();
+    let mut worker = MockWorker::join_as(&sandbox, "ada.json", hello()).await.unwrap();
     worker.next_job().await.unwrap();
 
     let while_it_exists = probe(&sandbox, "bo.json", study).await;
@@ -188,7 +188,7 @@ async fn a_worker_downloads_only_the_data_of_its_jobs_and_loses_its_streams_when
         Code::PermissionDenied,
         "has a job",
     );
-    let mut worker = MockWorker::join_as(&sandbox, "node.json", build_id()).await.unwrap();
+    let mut worker = MockWorker::join_as(&sandbox, "node.json", hello()).await.unwrap();
     worker.next_job().await.unwrap();
     download("node.json", "study.toml").await.unwrap();
     check_rejected(
@@ -229,7 +229,7 @@ async fn a_users_worker_cannot_spoil_the_same_study_of_anybody_else() {
 
     sandbox.ok(&format!("submit study.toml {ada}"));
     sandbox.ok(&format!("submit study.toml {bo}"));
-    let mut worker = MockWorker::join_as(&sandbox, "bo.json", build_id()).await.unwrap();
+    let mut worker = MockWorker::join_as(&sandbox, "bo.json", hello()).await.unwrap();
     let (attempt_id, _) = worker.next_job().await.unwrap();
     worker.reply(
         attempt_id,

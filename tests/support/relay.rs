@@ -12,6 +12,11 @@ pub struct Relay {
 
 impl Relay {
     pub fn to(target: SocketAddr) -> Self {
+        Self::breaking_after(u64::MAX, target)
+    }
+
+    /// One that ends each connection once it has passed so many bytes either way.
+    pub fn breaking_after(bytes: u64, target: SocketAddr) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let relay = Self {
             address: listener.local_addr().unwrap(),
@@ -21,8 +26,13 @@ impl Relay {
         thread::spawn(move || {
             for near in listener.incoming().flatten() {
                 let Ok(far) = TcpStream::connect(target) else { return };
-                forward(near.try_clone().unwrap(), far.try_clone().unwrap(), is_cut.clone());
-                forward(far, near, is_cut.clone());
+                forward(
+                    near.try_clone().unwrap(),
+                    far.try_clone().unwrap(),
+                    bytes,
+                    is_cut.clone(),
+                );
+                forward(far, near, bytes, is_cut.clone());
             }
         });
         relay
@@ -33,14 +43,18 @@ impl Relay {
     }
 }
 
-fn forward(mut from: TcpStream, mut to: TcpStream, is_cut: Arc<AtomicBool>) {
+fn forward(from: TcpStream, mut to: TcpStream, bytes: u64, is_cut: Arc<AtomicBool>) {
     thread::spawn(move || {
-        let mut buffer = [0; 1 << 16];
+        let (mut from, mut buffer) = (from.take(bytes), [0; 1 << 16]);
         while let Ok(length @ 1..) = from.read(&mut buffer) {
             if !is_cut.load(Ordering::Relaxed) && to.write_all(&buffer[..length]).is_err() {
                 break;
             }
         }
-        _ = to.shutdown(Shutdown::Write);
+        _ = to.shutdown(if from.limit() == 0 {
+            Shutdown::Both
+        } else {
+            Shutdown::Write
+        });
     });
 }

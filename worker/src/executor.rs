@@ -9,7 +9,8 @@ use rayon::ThreadPool;
 use swarmsift_data::{Digest, Samples};
 use swarmsift_host::HostPool;
 use swarmsift_run::SplitCache;
-use swarmsift_study::job::{AttemptId, CoordinatorMessage, Job, JobOutcome, WorkerMessage};
+use swarmsift_study::job::{Advanced, AttemptId, CoordinatorMessage, Job, JobOutcome, MemoryNeed, WorkerMessage};
+use swarmsift_study::limits::{self, MAX_RESULT_BYTES};
 
 /// Why a job's dataset could not be loaded.
 pub enum LoadError {
@@ -19,16 +20,33 @@ pub enum LoadError {
     Permanent(String),
 }
 
-type DatasetLoader = dyn Fn(Digest) -> Result<Arc<Samples>, LoadError> + Send + Sync;
+/// Loads a dataset, and keeps no more than so many bytes of others that are not in use.
+type DatasetLoader = dyn Fn(Digest, usize) -> Result<Arc<Samples>, LoadError> + Send + Sync;
 
 #[derive(Default)]
 struct JobTable {
     /// The interrupt flag of each job that has no outcome yet.
     in_flight: HashMap<AttemptId, Arc<AtomicBool>>,
+    /// The dataset and the memory of each job that has a thread.
+    running: HashMap<AttemptId, (Digest, MemoryNeed)>,
     stopping: bool,
 }
 
+impl JobTable {
+    fn bytes_in_use(&self) -> u64 {
+        let datasets: HashMap<Digest, u64> = self
+            .running
+            .values()
+            .map(|&(digest, need)| (digest, need.dataset))
+            .collect();
+        let own = self.running.values().map(|(_, need)| need.total() - need.dataset);
+        own.chain(datasets.into_values()).fold(0, u64::saturating_add)
+    }
+}
+
 struct Shared {
+    /// The bytes for jobs and caches together. The scheduler keeps the jobs within it, and caches get the rest.
+    memory: u64,
     splits: Arc<SplitCache>,
     python: Arc<HostPool>,
     load: Box<DatasetLoader>,
@@ -47,14 +65,16 @@ impl Executor {
     /// `load` is called on the pool, and may block.
     pub fn new(
         pool: Arc<ThreadPool>,
+        memory: u64,
         splits: Arc<SplitCache>,
         python: Arc<HostPool>,
-        load: impl Fn(Digest) -> Result<Arc<Samples>, LoadError> + Send + Sync + 'static,
+        load: impl Fn(Digest, usize) -> Result<Arc<Samples>, LoadError> + Send + Sync + 'static,
         send_message: impl Fn(WorkerMessage) + Send + Sync + 'static,
     ) -> Self {
         Self {
             pool,
             shared: Arc::new(Shared {
+                memory,
                 splits,
                 python,
                 load: Box::new(load),
@@ -73,16 +93,24 @@ impl Executor {
                     interrupt.store(true, Ordering::Relaxed);
                 }
             }
-            CoordinatorMessage::Assign(attempt_id, job) => {
+            CoordinatorMessage::Assign(attempt_id, job, memory) => {
                 let interrupt = Arc::new(AtomicBool::new(jobs.stopping));
                 jobs.in_flight.insert(attempt_id, interrupt.clone());
                 let shared = self.shared.clone();
                 self.pool.spawn_fifo(move || {
-                    (shared.send_message)(WorkerMessage::Outcome(attempt_id, shared.run(job, &interrupt)));
+                    shared.jobs().running.insert(attempt_id, (job.dataset(), memory));
+                    let outcome = within_limits(shared.run(job, &interrupt));
+                    shared.jobs().running.remove(&attempt_id);
+                    (shared.send_message)(WorkerMessage::Outcome(attempt_id, outcome));
                     shared.jobs().in_flight.remove(&attempt_id);
                 });
             }
         }
+    }
+
+    /// The bytes for its jobs and caches together.
+    pub fn memory(&self) -> u64 {
+        self.shared.memory
     }
 
     /// Whether every job has had its outcome sent.
@@ -120,7 +148,11 @@ impl Shared {
         if interrupt.load(Ordering::Relaxed) {
             return JobOutcome::Returned;
         }
-        match (self.load)(job.dataset()) {
+        let spare = self.memory.saturating_sub(self.jobs().bytes_in_use());
+        let spare = usize::try_from(spare).unwrap_or(usize::MAX);
+        // A split keeps its dataset, which is the smaller of the two, in memory.
+        self.splits.limit_idle(spare / 4, Some(job.dataset()));
+        match (self.load)(job.dataset(), spare / 2) {
             Ok(samples) => match job {
                 Job::Advance { spec, saved, slice } if spec.settings.runs_python() => {
                     self.python.advance(&spec, saved.as_deref(), slice, &samples, interrupt)
@@ -131,4 +163,13 @@ impl Shared {
             Err(LoadError::Permanent(reason)) => JobOutcome::Failed(reason),
         }
     }
+}
+
+/// Fails a run whose result is over the limit, although planning estimated it to be within.
+fn within_limits(outcome: JobOutcome) -> JobOutcome {
+    let JobOutcome::Advanced(Advanced::Finished(run), _) = &outcome else {
+        return outcome;
+    };
+    let bytes = (run.result.len() + run.detail.len()) as u64;
+    limits::within("its result", bytes, MAX_RESULT_BYTES).map_or_else(JobOutcome::Failed, |()| outcome)
 }

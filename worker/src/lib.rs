@@ -5,4 +5,4 @@ mod executor;
 mod session;
 
 pub use executor::{Executor, LoadError};
-pub use session::{WorkerError, WorkerSettings, host_name, work, worker_info};
+pub use session::{WorkerError, WorkerSettings, host_name, report_crash, work, worker_info};

@@ -2,6 +2,7 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
@@ -10,11 +11,11 @@ use swarmsift_proto::frames::{self, MessageReader};
 use swarmsift_proto::{
     AccessError, ConnectError, Contact, HEARTBEAT_INTERVAL, MAX_MESSAGE_BYTES, backoff, is_transient, pb,
 };
-use swarmsift_run::{SplitCache, build_id};
-use swarmsift_study::Capabilities;
+use swarmsift_run::{SplitCache, build_id, built_in_code};
 use swarmsift_study::job::Advanced;
 use swarmsift_study::job::{CoordinatorMessage, Job, JobOutcome, WorkerMessage};
 use swarmsift_study::status::WorkerInfo;
+use swarmsift_study::{BuiltInCode, Capabilities};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Status;
@@ -27,10 +28,22 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long it then waits for the coordinator to read its last messages.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
+static IS_CRASHING: AtomicBool = AtomicBool::new(false);
+
+/// Lets this process's worker tell its coordinator that it is aborting, and waits long enough for that.
+///
+/// A job that crashes workers is then told from one whose workers are preempted. It may be called in a signal handler.
+pub fn report_crash() {
+    IS_CRASHING.store(true, Ordering::Relaxed);
+    std::thread::sleep(HEARTBEAT_INTERVAL * 3 / 2);
+}
+
 /// How a worker is run.
 pub struct WorkerSettings {
     pub contact: Contact,
-    /// The memory for cached datasets.
+    /// The bytes for jobs and caches together.
+    pub memory: u64,
+    /// The most of them that cached datasets take.
     pub cache_bytes: usize,
     /// Stop after this long without a job, connected or not.
     pub exit_when_idle: Option<Duration>,
@@ -61,12 +74,15 @@ pub fn host_name() -> String {
     gethostname::gethostname().to_string_lossy().into_owned()
 }
 
-/// What a worker with this thread pool tells the coordinator about itself.
-pub fn worker_info(pool: &ThreadPool, capabilities: &Capabilities) -> WorkerInfo {
+/// What a worker with this thread pool tells the coordinator about itself, apart from its built-in code.
+pub fn worker_info(pool: &ThreadPool, memory: u64, capabilities: &Capabilities) -> WorkerInfo {
     WorkerInfo {
         user: None,
         host: host_name(),
         pid: std::process::id(),
+        memory,
+        build: build_id(),
+        built_in: BuiltInCode::default(),
         threads: pool.current_num_threads(),
         instruction_set: swarmsift_models::instruction_set().to_owned(),
         capabilities: capabilities.iter().map(str::to_owned).collect(),
@@ -140,18 +156,13 @@ impl Outbox {
         }
     }
 
-    /// Sends a message. A saved state that is too large becomes a failure of its job.
-    fn send(&self, message: WorkerMessage) {
-        let message = match message {
-            WorkerMessage::Outcome(attempt_id, JobOutcome::Advanced(Advanced::Paused(saved), _))
-                if saved.len() as u64 > MAX_MESSAGE_BYTES / 2 =>
-            {
-                let error = frames::over_limit("its saved state", saved.len() as u64, MAX_MESSAGE_BYTES / 2);
-                WorkerMessage::Outcome(attempt_id, JobOutcome::Failed(error.message().to_owned()))
-            }
-            message => message,
+    fn send(&self, mut message: WorkerMessage) {
+        let state = match &mut message {
+            WorkerMessage::Outcome(_, JobOutcome::Advanced(Advanced::Paused(saved), _)) => Some(std::mem::take(saved)),
+            _ => None,
         };
-        self.send_frames(frames::split(&pb::WorkerMessage::from(message)));
+        let state = state.into_iter().flat_map(frames::split_state);
+        self.send_frames(state.chain(frames::split(&pb::WorkerMessage::from(message))));
     }
 
     fn close(&self) {
@@ -193,25 +204,31 @@ impl Worker {
     }
 
     async fn connect(&self) -> Result<Session, WorkerError> {
+        let info = WorkerInfo {
+            built_in: built_in_code(),
+            ..worker_info(&self.pool, self.settings.memory, &self.settings.python.capabilities())
+        };
         let mut client = self.settings.contact.client().await?;
         let (sender, outgoing) = mpsc::unbounded_channel();
         let outbox = Outbox(Arc::new(Some(sender).into()));
-        let info = worker_info(&self.pool, &self.settings.python.capabilities());
-        outbox.send_frames(frames::split(&pb::Hello::new(build_id(), info.clone())));
+        outbox.send_frames(frames::split(&pb::Hello::from(info.clone())));
         let inbox = MessageReader::new(
             client.work(UnboundedReceiverStream::new(outgoing)).await?.into_inner(),
             MAX_MESSAGE_BYTES,
         );
         tracing::info!(
             threads = info.threads,
+            memory = info.memory,
             instruction_set = info.instruction_set,
             "joined the coordinator"
         );
 
         let (datasets, worker_outbox) = (self.datasets.clone(), outbox.clone());
-        let load = move |digest| datasets.get(digest, &client);
+        datasets.set_client(client);
+        let load = move |digest, idle_bytes| datasets.get(digest, idle_bytes);
         let executor = Executor::new(
             self.pool.clone(),
+            self.settings.memory,
             self.splits.clone(),
             self.settings.python.clone(),
             load,
@@ -236,6 +253,11 @@ impl Worker {
                     session.handle_message(message?.ok_or_else(|| Status::unavailable("it closed the connection"))?.try_into()?);
                 }
                 _ = heartbeat.tick() => {
+                    if IS_CRASHING.load(Ordering::Relaxed) {
+                        session.outbox.send(WorkerMessage::Crashing);
+                        // It must not join again in the moment that is left.
+                        std::future::pending::<()>().await;
+                    }
                     session.outbox.send(WorkerMessage::Heartbeat);
                     if !session.executor.is_idle() {
                         self.last_busy = Instant::now();
@@ -249,10 +271,15 @@ impl Worker {
 }
 
 impl Session {
-    fn handle_message(&self, message: CoordinatorMessage) {
+    fn handle_message(&mut self, mut message: CoordinatorMessage) {
+        if let (Some(state), CoordinatorMessage::Assign(_, Job::Advance { saved, .. }, _)) =
+            (self.inbox.take_state(), &mut message)
+        {
+            *saved = Some(state.into());
+        }
         match message {
             // A coordinator refuses such studies, but a worker does not rely on that.
-            CoordinatorMessage::Assign(attempt_id, Job::Advance { spec, .. }) if spec.settings.runs_command() => {
+            CoordinatorMessage::Assign(attempt_id, Job::Advance { spec, .. }, _) if spec.settings.runs_command() => {
                 self.outbox.send(WorkerMessage::Outcome(
                     attempt_id,
                     JobOutcome::Failed("workers never run commands".to_owned()),

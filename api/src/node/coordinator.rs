@@ -14,7 +14,7 @@ use crate::runtime::Runtime;
 use crate::{Error, Observer, Result, thread_pool};
 
 /// The memory for runs that the coordinator steps itself.
-const OPEN_RUN_BYTES: u64 = 256 << 20;
+const OPEN_RUN_BYTES: u64 = 128 << 20;
 const DEFAULT_LEASE: Duration = Duration::from_secs(15);
 
 /// A coordinator's settings.

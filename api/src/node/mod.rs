@@ -53,7 +53,7 @@ pub use address::{listen, with_port};
 pub use coordinator::Coordinator;
 pub use swarmsift_coordinator::scheduler::Dispatch;
 pub use swarmsift_coordinator::server::{AuditAction, AuditEntry, Connection, DEFAULT_WORKER, Gate, Role};
-pub use worker::Worker;
+pub use worker::{Worker, report_crash};
 
 /// The port that a coordinator listens on unless it is told otherwise.
 pub const DEFAULT_PORT: u16 = 7340;

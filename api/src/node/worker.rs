@@ -10,7 +10,9 @@ use swarmsift_host::HostPool;
 use swarmsift_proto::Contact;
 use swarmsift_run::BuiltIn;
 use swarmsift_worker::WorkerSettings;
+pub use swarmsift_worker::report_crash;
 
+use crate::memory::memory_for_jobs;
 use crate::observer::SharedObserver;
 use crate::runtime::Runtime;
 use crate::{Error, Observer, Result, read_spec, thread_pool};
@@ -24,7 +26,9 @@ pub struct Worker {
     pub contact: Contact,
     /// The threads that compute.
     pub threads: Option<NonZeroUsize>,
-    /// Megabytes for keeping datasets; 2048 by default. The one last used is kept whatever its size.
+    /// The bytes that the process may use. By default, what the machine, the container, Slurm and `ulimit` allow.
+    pub memory: Option<u64>,
+    /// The most megabytes of that for keeping datasets; 2048 by default. The one last used is kept whatever its size.
     pub cache_mb: Option<usize>,
     /// It stops after this long without work. By default it never does.
     pub exit_when_idle: Option<Duration>,
@@ -38,6 +42,7 @@ impl Worker {
         Self {
             contact,
             threads: None,
+            memory: None,
             cache_mb: None,
             exit_when_idle: None,
             python_from: Vec::new(),
@@ -48,13 +53,14 @@ impl Worker {
     ///
     /// It waits for the access file and for the coordinator, and comes back after any break.
     pub fn serve(self, observer: &mut dyn Observer) -> Result<()> {
+        let pool = thread_pool(self.threads)?;
         let settings = WorkerSettings {
             contact: self.contact,
+            memory: memory_for_jobs(self.memory, &pool),
             cache_bytes: self.cache_mb.unwrap_or(DEFAULT_CACHE_MB).saturating_mul(1 << 20),
             exit_when_idle: self.exit_when_idle,
             python: Arc::new(python_code_of(&self.python_from)?),
         };
-        let pool = thread_pool(self.threads)?;
         swarmsift_run::self_test()?;
         let observer = SharedObserver::new(observer);
         Ok(Runtime::new()?.block_on(swarmsift_worker::work(settings, pool, observer.cancelled()))?)

@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
+use swarmsift::text::memory_size;
 use swarmsift::{Backend, Forecast, Plan, RunOptions};
 
 use crate::error::{CliError, Result};
-use crate::settings::Threads;
+use crate::settings::{Memory, Threads};
 use crate::terminal::output::{count, duration, printable};
 use crate::terminal::progress::Progress;
 use crate::{Context, results};
@@ -21,7 +22,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
     out: Option<PathBuf>,
 
-    /// Only count the runs and evaluations still to do, and estimate their time
+    /// Only count the runs and evaluations still to do, and estimate their time and memory
     #[arg(long)]
     dry_run: bool,
 
@@ -35,12 +36,16 @@ pub struct Args {
 
     #[command(flatten)]
     threads: Threads,
+
+    #[command(flatten)]
+    memory: Memory,
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
     let options = RunOptions {
         backend: Backend::Local {
             threads: args.threads.count(&context.node)?,
+            memory: args.memory.bytes(&context.node)?,
         },
         out: args.out,
         redo: args.redo,
@@ -60,7 +65,8 @@ pub fn run(args: Args, context: &Context) -> Result {
 
 fn describe(plan: &Plan, forecast: &Forecast) -> String {
     format!(
-        "{} x {} x {} = {}\n{}\nStill to do: {} with about {}.\nRoughly {} on {}, judging by how runs begin{}.",
+        "{} x {} x {} = {}\n{}\nStill to do: {} with about {}.\nRoughly {} on {}, judging by how runs begin{}.\n\
+         Memory: up to {} for one run, and {} for {}.{}",
         count(plan.datasets.len(), "dataset"),
         count(plan.algorithms.len(), "algorithm"),
         count(plan.seeds.len(), "seed"),
@@ -78,6 +84,14 @@ fn describe(plan: &Plan, forecast: &Forecast) -> String {
             " and leaving out those of commands and Python code"
         } else {
             ""
+        },
+        memory_size(forecast.memory_per_run),
+        memory_size(forecast.memory),
+        count(forecast.threads, "thread"),
+        if forecast.fits {
+            ""
+        } else {
+            "\nThe largest run does not fit in this process's memory, and the time leaves it out."
         },
     )
 }

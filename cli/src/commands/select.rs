@@ -10,7 +10,7 @@ use super::run::CARRY_ON;
 use crate::Context;
 use crate::error::{CliError, OrFail, Result};
 use crate::reading::{ReadArgs, one_of, read_dataset, with_flags};
-use crate::settings::{Connection, Owner, Threads};
+use crate::settings::{Connection, Memory, Owner, Threads};
 use crate::terminal::progress::Progress;
 
 #[derive(clap::Args)]
@@ -82,6 +82,9 @@ pub struct Args {
     threads: Threads,
 
     #[command(flatten)]
+    memory: Memory,
+
+    #[command(flatten)]
     connection: Connection,
 
     #[command(flatten)]
@@ -96,6 +99,7 @@ pub fn run(args: Args, context: &Context) -> Result {
     let backend = if args.connection.access.is_none() && args.connection.connect.is_none() {
         Backend::Local {
             threads: args.threads.count(&context.node)?,
+            memory: args.memory.bytes(&context.node)?,
         }
     } else {
         Backend::Cluster {

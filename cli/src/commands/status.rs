@@ -9,7 +9,7 @@ use crate::Context;
 use crate::error::{Result, bad_input};
 use crate::settings::Connection;
 use crate::terminal::output::{duration, print_while_read, printable, table, worker_host, worker_summary};
-use crate::terminal::progress::missing_code_notice;
+use crate::terminal::progress::waiting_notice;
 use swarmsift::{Client, ErrorKind};
 
 const REFRESH: Duration = Duration::from_secs(2);
@@ -70,7 +70,7 @@ fn describe(
         ),
     });
     for study in studies {
-        let notice = missing_code_notice(study).map(|notice| format!("{} is waiting: {notice}", study.name));
+        let notice = waiting_notice(study).map(|notice| format!("{} is waiting: {notice}", study.name));
         parts.extend(notice.map(|notice| printable(&notice).to_string()));
     }
     if workers.is_empty() {
@@ -82,6 +82,7 @@ fn describe(
             "instruction set",
             "process",
             "threads",
+            "memory",
             "jobs",
             "masks/s",
             "last heard",
@@ -126,6 +127,7 @@ fn worker_row(worker: &WorkerStatus) -> Vec<String> {
         worker.info.instruction_set.clone(),
         worker.info.pid.to_string(),
         worker.info.threads.to_string(),
+        swarmsift::text::memory_size(worker.info.memory),
         worker.jobs.to_string(),
         grouped(worker.masks_per_second as u64),
         format!("{:.0}s ago", worker.seconds_since_heard),

@@ -5,8 +5,8 @@ use swarmsift::node::Worker;
 
 use crate::Context;
 use crate::error::Result;
-use crate::settings::{Connection, Span, Threads};
-use crate::terminal::signals::StopSignal;
+use crate::settings::{Connection, Memory, Span, Threads};
+use crate::terminal::signals::{StopSignal, report_aborts};
 
 #[derive(clap::Args)]
 #[command(
@@ -19,6 +19,9 @@ pub struct Args {
 
     #[command(flatten)]
     threads: Threads,
+
+    #[command(flatten)]
+    memory: Memory,
 
     /// Offer the Python optimizers that this study file names, as they are now; may be repeated
     #[arg(long, value_name = "STUDY")]
@@ -34,17 +37,19 @@ struct Options {
     #[arg(long, value_name = "TIME")]
     exit_when_idle: Option<Span>,
 
-    /// Memory for keeping datasets; the one last used is kept whatever its size [default: 2048]
+    /// The most memory for keeping datasets; the one last used is kept whatever its size [default: 2048]
     #[arg(long, value_name = "MB")]
     cache_mb: Option<usize>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
     let mut stop = StopSignal::catch();
+    report_aborts();
     let options = context.node.resolve(args.options)?;
     let worker = Worker {
         contact: args.connection.contact(&context.node)?,
         threads: args.threads.count(&context.node)?,
+        memory: args.memory.bytes(&context.node)?,
         cache_mb: options.cache_mb,
         exit_when_idle: options.exit_when_idle.map(|span| span.0),
         python_from: args.python_from,

@@ -182,6 +182,8 @@ mod tests {
                 failed: 0,
                 seconds_left: None,
                 missing_code: Vec::new(),
+                missing_algorithms: Vec::new(),
+                memory_needed: None,
             };
             eta.seconds_left(&study, start + Duration::from_secs(second))
         });

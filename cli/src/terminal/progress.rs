@@ -114,7 +114,7 @@ impl Observer for Progress {
             )),
             Event::Submitted { id, name, runs } if self.announces => note(submitted(id, name, runs)),
             Event::Progress { study, blocked_by } => {
-                self.set_blocked_by(missing_code_notice(study).as_deref().or(blocked_by));
+                self.set_blocked_by(waiting_notice(study).as_deref().or(blocked_by));
                 self.show(study);
             }
             Event::Reconnecting(reason) => self.set_blocked_by(Some(reason)),
@@ -142,8 +142,13 @@ pub fn submitted(id: StudyId, name: &str, runs: usize) -> String {
     )
 }
 
+/// Says what kind of worker a study waits for, if any.
+pub fn waiting_notice(study: &StudyStatus) -> Option<String> {
+    missing_code_notice(study).or_else(|| study.shortage())
+}
+
 /// Says which Python code a study waits for, if any, and how to start a worker that has it.
-pub fn missing_code_notice(study: &StudyStatus) -> Option<String> {
+fn missing_code_notice(study: &StudyStatus) -> Option<String> {
     let file = study.missing_code.first()?.study_file.as_deref();
     let file = file.and_then(|file| shlex::try_quote(file).ok());
     let names: Vec<String> = study

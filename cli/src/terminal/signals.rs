@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGABRT, SIGINT, SIGTERM};
 use signal_hook::flag;
 use swarmsift::Observer;
 
@@ -47,4 +47,15 @@ impl Drop for StopSignal {
     fn drop(&mut self) {
         FLAGS.uncaught.store(true, Ordering::SeqCst);
     }
+}
+
+/// Makes a worker that aborts, as on a failed allocation or a stack overflow, first tell its coordinator.
+#[allow(unsafe_code)]
+pub fn report_aborts() {
+    let handler = || {
+        swarmsift::node::report_crash();
+        _ = signal_hook::low_level::emulate_default_handler(SIGABRT);
+    };
+    // SAFETY: the handler only sets an atomic flag, sleeps and raises the signal again, which are all async-signal-safe.
+    unsafe { signal_hook::low_level::register(SIGABRT, handler) }.expect("this signal can be caught");
 }

@@ -1,8 +1,11 @@
 //! Carries out the scheduler's decisions. One thread owns all of this state; others reach it through an [`EngineHandle`].
 
+mod checkpoints;
 mod handle;
+mod needs;
 mod open_run;
 mod runs;
+mod spool;
 mod studies;
 mod totals;
 mod users;
@@ -10,14 +13,17 @@ mod workers;
 mod write_buffer;
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use handle::EngineRequest;
 pub use handle::{EngineHandle, EngineStopped};
+pub use needs::needs_of;
 use rayon::ThreadPool;
 use runs::RunState;
+pub use spool::{MAX_IN_MEMORY_BYTES, SpoolFile, Spooled};
 pub use studies::StudyError;
 use studies::{ActiveStudy, KnownStudy};
 use swarmsift_data::{Digest, Samples};
@@ -28,6 +34,7 @@ use swarmsift_study::status::ClusterStatus;
 use tokio::sync::watch;
 pub use totals::Totals;
 use workers::ConnectedWorker;
+pub use workers::Delivery;
 use write_buffer::WriteBuffer;
 
 use crate::scheduler::{Action, ActivationId, Policy, RunRef, Scheduler, TICK, Time, WorkerId};
@@ -44,6 +51,25 @@ pub struct StepContext {
     pub pool: Arc<ThreadPool>,
     pub splits: Arc<SplitCache>,
     pub load: Arc<DatasetLoader>,
+    pub site: Site,
+}
+
+/// Where the engine runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Site {
+    /// In one process with its only worker.
+    Local,
+    /// Behind a server. Large saved states are kept in temporary files in this folder.
+    Cluster(PathBuf),
+}
+
+impl Site {
+    fn spool_folder(&self) -> Option<&Path> {
+        match self {
+            Self::Local => None,
+            Self::Cluster(folder) => Some(folder),
+        }
+    }
 }
 
 /// The state of every study, run and worker.
@@ -155,11 +181,12 @@ impl Engine {
                         attempt_id,
                         run,
                         kind,
-                    } => self.assign(worker, attempt_id, run, kind),
+                        memory,
+                    } => self.assign(worker, attempt_id, run, kind, memory),
                     Action::Cancel { worker, attempt_id } => self.cancel_attempt(worker, attempt_id),
                     Action::Evict(worker) => self.evict(worker, "its lease ran out"),
                     Action::Step(run) => self.step(run),
-                    Action::FailPoisonedRun(run) => self.fail_poisoned_run(run),
+                    Action::FailPoisonedRun(run, lost) => self.fail_poisoned_run(run, lost),
                 }
             }
         }

@@ -1,7 +1,6 @@
 //! A run whose optimizer is stepped here while workers score its masks.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use swarmsift_run::{Batch, Run, RunError, Step};
@@ -33,7 +32,7 @@ pub enum Stepped {
 
 impl OpenRun {
     /// Starts or resumes a run, and steps it to its first batch.
-    pub fn open(spec: RunSpec, saved: Option<Arc<[u8]>>, step_context: &StepContext) -> Result<Stepped, RunError> {
+    pub fn open(spec: RunSpec, saved: Option<Vec<u8>>, step_context: &StepContext) -> Result<Stepped, RunError> {
         let samples = (step_context.load)(spec.dataset)?;
         let mut run = Run::new(spec, samples, saved.as_deref())?;
         let step = run.step(&step_context.splits, None)?;

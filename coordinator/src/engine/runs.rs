@@ -1,60 +1,63 @@
 //! Turns the scheduler's actions into jobs and steps, and their outcomes into changes to runs.
 
-use std::sync::Arc;
 use std::time::Instant;
 
-use swarmsift_run::{Run, RunError};
+use swarmsift_run::RunError;
 use swarmsift_store::Change;
-use swarmsift_study::job::Advanced;
-use swarmsift_study::job::{AttemptId, CoordinatorMessage, Job, JobOutcome};
+use swarmsift_study::job::{Advanced, AttemptId, CoordinatorMessage, Job, JobOutcome, MemoryNeed};
 
 use super::Engine;
+use super::checkpoints::SavedRun;
 use super::open_run::{OpenRun, Stepped};
-use crate::scheduler::{AfterTurn, JobKind, POISON_CRASH_LIMIT, RunRef, TIME_SLICE, WorkerId};
+use super::spool::Spooled;
+use crate::scheduler::{AfterTurn, JobKind, LostWorkers, RunRef, WorkerId};
 
 /// The state of a run that has begun. One that has not, or that is being stepped, has none.
 pub enum RunState {
-    /// Serialised, ready for an Advance job.
-    Saved(Arc<[u8]>),
+    Saved(SavedRun),
     /// In memory on the coordinator, with a batch for Score jobs.
     Open(Box<OpenRun>),
 }
 
 impl Engine {
     /// Builds a job and sends it to a worker.
-    pub(super) fn assign(&mut self, worker: WorkerId, attempt_id: AttemptId, run: RunRef, kind: JobKind) {
+    pub(super) fn assign(
+        &mut self,
+        worker: WorkerId,
+        attempt_id: AttemptId,
+        run: RunRef,
+        kind: JobKind,
+        memory: MemoryNeed,
+    ) {
         // An earlier action of the same round may have ended the run. The job is then never sent.
         if self.scheduler.pending_job(worker, attempt_id).is_none() {
             return self.scheduler.job_returned(worker, attempt_id, self.now());
         }
+        let mut state_file = None;
         let job = match (kind, self.runs.get_mut(&run)) {
             (JobKind::Score { part, parts }, Some(RunState::Open(open))) => open.job(part, parts),
             (JobKind::Score { .. }, _) => unreachable!("the scheduler scores only runs that it was told are open"),
             (JobKind::Advance, _) => {
                 let spec = Box::new(self.active[&run.study].plan.spec(run.run));
-                Job::Advance {
-                    spec,
-                    saved: self.save_and_close(run),
-                    slice: TIME_SLICE,
-                }
+                let (state, slice) = self.state_and_slice(run, worker);
+                let saved = match state {
+                    Some(Spooled::Memory(bytes)) => Some(bytes),
+                    Some(Spooled::File(file)) => {
+                        state_file = Some(file);
+                        None
+                    }
+                    None => None,
+                };
+                Job::Advance { spec, saved, slice }
             }
         };
-        self.workers
-            .entry(worker)
-            .and_modify(|worker| worker.send(CoordinatorMessage::Assign(attempt_id, job)));
-    }
-
-    /// Returns the run's saved state, closing it if it is open. An open run that cannot be saved starts again.
-    fn save_and_close(&mut self, run: RunRef) -> Option<Arc<[u8]>> {
-        let saved = match self.runs.remove(&run)? {
-            RunState::Saved(saved) => saved,
-            RunState::Open(open) => open.save()?.into(),
-        };
-        self.runs.insert(run, RunState::Saved(saved.clone()));
-        Some(saved)
+        if let Some(worker) = self.workers.get_mut(&worker) {
+            worker.send(CoordinatorMessage::Assign(attempt_id, job, memory), state_file);
+        }
     }
 
     /// Applies the outcome of a pending job. Returns false, having changed nothing, if it is not valid for that job.
+    /// `delivered` is a paused run's state, if that came apart from the outcome.
     pub(super) fn apply_outcome(
         &mut self,
         worker: WorkerId,
@@ -62,6 +65,7 @@ impl Engine {
         run: RunRef,
         kind: JobKind,
         outcome: JobOutcome,
+        delivered: Option<Spooled>,
     ) -> bool {
         let features = self.active[&run.study].plan.datasets[run.run.dataset as usize].features();
         let (change, stats) = match (kind, outcome) {
@@ -74,15 +78,13 @@ impl Engine {
                 }
                 (None, stats)
             }
-            (JobKind::Advance, JobOutcome::Advanced(Advanced::Paused(state), stats)) if Run::is_saved_state(&state) => {
-                self.runs.insert(run, RunState::Saved(Arc::from(&state[..])));
-                (
-                    Some(Change::Checkpoint {
-                        build: self.build.clone(),
-                        state,
-                    }),
-                    stats,
-                )
+            (JobKind::Advance, JobOutcome::Advanced(Advanced::Paused(bytes), stats)) => {
+                let state = delivered.unwrap_or_else(|| Spooled::new(&bytes, self.step_context.site.spool_folder()));
+                drop(bytes);
+                if !self.keep_state(run, worker, state, stats.total()) {
+                    return false;
+                }
+                (None, stats)
             }
             (JobKind::Advance, JobOutcome::Advanced(Advanced::Finished(result), stats))
                 if result.is_well_formed(features) =>
@@ -98,28 +100,30 @@ impl Engine {
             _ => return false,
         };
         self.scheduler.job_done(worker, attempt_id, stats, self.now());
-        if let Some(change) = change {
-            let next = if matches!(change, Change::Finished(_)) {
-                AfterTurn::Done
-            } else {
-                AfterTurn::Resume
-            };
-            self.scheduler.end_turn(run, next);
-            self.record(run, change);
+        if let Some(finished) = change {
+            self.scheduler.end_turn(run, AfterTurn::Done);
+            self.record(run, finished);
+        } else if kind == JobKind::Advance {
+            self.scheduler.end_turn(run, AfterTurn::Resume);
         }
         true
     }
 
     /// Steps the run's optimizer on the thread pool, opening the run first if need be.
     pub(super) fn step(&mut self, run: RunRef) {
+        if !self.runs.contains_key(&run) {
+            self.saved_run(run);
+        }
         let (spec, state) = (self.active[&run.study].plan.spec(run.run), self.runs.remove(&run));
         let (step_context, handle) = (self.step_context.clone(), self.handle.clone());
         self.step_context.pool.spawn_fifo(move || {
             let clock = Instant::now();
             let stepped = RunError::catch(|| match state {
                 Some(RunState::Open(open)) => open.step(&step_context),
-                Some(RunState::Saved(saved)) => OpenRun::open(spec, Some(saved), &step_context),
-                None => OpenRun::open(spec, None, &step_context),
+                Some(RunState::Saved(saved)) if saved.foreign_format.is_none() => {
+                    OpenRun::open(spec, saved.state.to_vec().ok(), &step_context)
+                }
+                _ => OpenRun::open(spec, None, &step_context),
             });
             let took = clock.elapsed();
             handle.cast(move |engine| {
@@ -137,13 +141,10 @@ impl Engine {
             Ok(Stepped::Open(open, saved)) => {
                 let next = AfterTurn::Score(open.masks());
                 self.runs.insert(run, RunState::Open(open));
-                (
-                    next,
-                    saved.map(|state| Change::Checkpoint {
-                        build: self.build.clone(),
-                        state,
-                    }),
-                )
+                if let Some(state) = saved {
+                    self.store_checkpoint(run, state);
+                }
+                (next, None)
             }
             Ok(Stepped::Finished(result)) => (AfterTurn::Done, Some(Change::Finished(result))),
             Err(RunError(reason)) => (AfterTurn::Done, Some(Change::Failed { reason })),
@@ -154,15 +155,17 @@ impl Engine {
         }
     }
 
-    pub(super) fn fail_poisoned_run(&mut self, run: RunRef) {
+    pub(super) fn fail_poisoned_run(&mut self, run: RunRef, lost: LostWorkers) {
         self.scheduler.end_turn(run, AfterTurn::Done);
-        let reason =
-            format!("{POISON_CRASH_LIMIT} workers died while running nothing but this run; it may need more memory");
+        let reason = format!(
+            "{} workers died while running nothing but this run; it may need more memory",
+            lost.alone
+        );
         self.record(run, Change::Failed { reason });
     }
 
     /// Counts a change to a run in its study, and buffers it for the store.
-    fn record(&mut self, run: RunRef, change: Change) {
+    pub(super) fn record(&mut self, run: RunRef, change: Change) {
         let study = self
             .active
             .get_mut(&run.study)

@@ -1,17 +1,14 @@
 //! Starts, resumes, finishes, cancels and deletes studies.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
 use std::time::Duration;
 
 use swarmsift_data::{Digest, Targets};
 use swarmsift_store::{StoreError, StoredStudy};
 use swarmsift_study::status::{StudyState, StudyStatus};
 use swarmsift_study::{Plan, RunId, StudyId};
-use swarmsift_types::PythonCode;
 
-use super::{Engine, RunState};
-use crate::scheduler::{ActivationId, RunRef};
+use super::{Engine, needs_of};
+use crate::scheduler::ActivationId;
 
 /// Why a study could not be cancelled or deleted.
 #[derive(Debug, thiserror::Error)]
@@ -173,20 +170,14 @@ impl Engine {
         let datasets = plan.datasets.iter().map(|dataset| dataset.digest).collect();
         let activation = (state == StudyState::Running).then(|| ActivationId(self.next_id()));
         if let Some(activation) = activation {
-            for cell_runs in to_run.chunk_by(RunId::shares_cell) {
-                self.load_checkpoints(activation, &plan, cell_runs)?;
-                self.scheduler.set_footprint(
-                    RunRef {
-                        study: activation,
-                        run: cell_runs[0],
-                    },
-                    swarmsift_run::memory_footprint(&plan, cell_runs[0]),
-                );
-            }
             // Seed by seed: algorithms then share their scaled rows, every cell fills evenly, and the rate is steady.
             to_run.sort_by_key(|run| run.seed_index);
-            self.scheduler
-                .add_study(activation, &status.owner, to_run, plan.needs());
+            self.scheduler.add_study(
+                activation,
+                &status.owner,
+                to_run,
+                needs_of(&plan, &self.step_context.site),
+            );
             let ended_at_start = finished + failed;
             self.active.insert(
                 activation,
@@ -205,22 +196,6 @@ impl Engine {
             user,
             datasets,
         });
-        Ok(())
-    }
-
-    fn load_checkpoints(&mut self, study: ActivationId, plan: &Plan, cell_runs: &[RunId]) -> Result<(), StoreError> {
-        let saved = self
-            .write_buffer
-            .store
-            .reader()
-            .checkpoints(plan.key(cell_runs[0]).cell, &self.build)?;
-        let mut saved: HashMap<u64, Vec<u8>> = saved.into_iter().collect();
-        for &run in cell_runs {
-            if let Some(state) = saved.remove(&plan.key(run).seed) {
-                self.runs
-                    .insert(RunRef { study, run }, RunState::Saved(Arc::from(state)));
-            }
-        }
         Ok(())
     }
 
@@ -277,25 +252,16 @@ impl Engine {
             return study.status.clone();
         };
         let active = &self.active[&activation];
-        let missing_code = self.missing_code(activation);
         let ended = active.finished + active.failed;
         let per_run = active.thread_time.as_secs_f64() / (ended - active.ended_at_start) as f64;
         let seconds_left = (study.status.runs - ended) as f64 * per_run / self.threads_per_study();
-        let seconds_left = (seconds_left.is_finite() && missing_code.is_empty()).then_some(seconds_left);
-        StudyStatus {
+        let mut status = StudyStatus {
             finished: active.finished,
             failed: active.failed,
-            seconds_left,
-            missing_code,
+            seconds_left: seconds_left.is_finite().then_some(seconds_left),
             ..study.status.clone()
-        }
-    }
-
-    /// The Python code of the study's runs that no worker could do.
-    fn missing_code(&self, study: ActivationId) -> Vec<PythonCode> {
-        let algorithms = &self.active[&study].plan.algorithms;
-        let stranded = self.scheduler.stranded_algorithms(study).into_iter();
-        let code = stranded.flat_map(|algorithm| algorithms[algorithm].settings.python_code());
-        BTreeSet::from_iter(code).into_iter().cloned().collect()
+        };
+        self.add_shortages(activation, &mut status);
+        status
     }
 }

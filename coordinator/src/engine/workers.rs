@@ -6,16 +6,31 @@ use swarmsift_study::Capabilities;
 use swarmsift_study::job::{AttemptId, CoordinatorMessage, JobOutcome, WorkerMessage};
 use swarmsift_study::status::{WorkerInfo, WorkerStatus};
 
-use super::Engine;
-use crate::scheduler::{Departure, WorkerId};
+use super::{Engine, SpoolFile, Spooled};
+use crate::scheduler::{Departure, Offer, WorkerId};
 
 /// The time constant of the moving average of a worker's throughput.
 const THROUGHPUT_WINDOW_SECONDS: f64 = 10.0;
 
+/// A smaller state says too little about the speed of the link that it came over.
+const MIN_TIMED_BYTES: u64 = 256 << 10;
+
+/// A saved state that came from a worker.
+pub struct Delivery {
+    pub state: Spooled,
+    /// How long it took to arrive.
+    pub took: Duration,
+}
+
+/// Sends a message to a worker. The file is the saved state of an Advance job, if the job does not hold it.
+type Sender = dyn FnMut(CoordinatorMessage, Option<SpoolFile>) + Send;
+
 pub struct ConnectedWorker {
-    info: WorkerInfo,
-    /// Sends a message to the worker. Dropping it closes the connection.
-    sender: Box<dyn FnMut(CoordinatorMessage) + Send>,
+    pub info: WorkerInfo,
+    /// Dropping it closes the connection.
+    sender: Box<Sender>,
+    /// How slow its link was for the last large state.
+    pub seconds_per_byte: f64,
     masks: u64,
     /// Exponentially decaying sums, whose ratio is the recent throughput.
     recent_masks: f64,
@@ -23,8 +38,8 @@ pub struct ConnectedWorker {
 }
 
 impl ConnectedWorker {
-    pub fn send(&mut self, message: CoordinatorMessage) {
-        (self.sender)(message);
+    pub fn send(&mut self, message: CoordinatorMessage, state: Option<SpoolFile>) {
+        (self.sender)(message, state);
     }
 
     pub fn record_elapsed(&mut self, elapsed: Duration) {
@@ -37,7 +52,7 @@ impl ConnectedWorker {
 impl Engine {
     /// Adds a worker. `sender` is given the worker's new id, and returns a function that sends it messages without
     /// blocking.
-    pub fn register_worker<L: FnMut(CoordinatorMessage) + Send + 'static>(
+    pub fn register_worker<L: FnMut(CoordinatorMessage, Option<SpoolFile>) + Send + 'static>(
         &mut self,
         info: WorkerInfo,
         sender: impl FnOnce(WorkerId) -> L,
@@ -48,15 +63,23 @@ impl Engine {
             host = info.host,
             pid = info.pid,
             threads = info.threads,
+            memory = info.memory,
+            build = info.build,
             "a worker joined"
         );
-        let capabilities = Capabilities::from_iter(&info.capabilities).with_user(info.user.as_deref());
-        self.scheduler.worker_joined(id, info.threads, capabilities, self.now());
+        let capabilities = Capabilities::from_iter(info.capabilities.iter().chain(&info.built_in.identities));
+        let offer = Offer {
+            threads: info.threads,
+            memory: info.memory,
+            capabilities: capabilities.with_user(info.user.as_deref()),
+        };
+        self.scheduler.worker_joined(id, offer, self.now());
         self.workers.insert(
             id,
             ConnectedWorker {
                 info,
                 sender: Box::new(sender(id)),
+                seconds_per_byte: 0.0,
                 masks: 0,
                 recent_masks: 0.0,
                 recent_seconds: 0.0,
@@ -67,22 +90,38 @@ impl Engine {
 
     /// Handles a message from a worker. Any message renews its lease.
     pub fn handle_message(&mut self, worker: WorkerId, message: WorkerMessage) {
+        self.receive(worker, message, None);
+    }
+
+    /// The same for a message that a saved state may have come before.
+    pub fn receive(&mut self, worker: WorkerId, message: WorkerMessage, delivery: Option<Delivery>) {
+        if let (Some(Delivery { state, took }), Some(worker)) = (&delivery, self.workers.get_mut(&worker))
+            && state.length() >= MIN_TIMED_BYTES
+        {
+            worker.seconds_per_byte = took.as_secs_f64() / state.length() as f64;
+        }
+        let state = delivery.map(|delivery| delivery.state);
         self.scheduler.renew_lease(worker, self.now());
         match message {
             WorkerMessage::Heartbeat => {}
             WorkerMessage::Draining => self.scheduler.worker_draining(worker),
-            WorkerMessage::Outcome(attempt_id, outcome) => self.handle_outcome(worker, attempt_id, outcome),
+            WorkerMessage::Outcome(attempt_id, outcome) => self.handle_outcome(worker, attempt_id, outcome, state),
+            WorkerMessage::Crashing => self.remove_worker(worker, Departure::Crashed),
         }
     }
 
     /// Removes a worker whose connection ended.
     pub fn on_disconnect(&mut self, worker: WorkerId) {
+        self.remove_worker(worker, Departure::Disconnected);
+    }
+
+    fn remove_worker(&mut self, worker: WorkerId, departure: Departure) {
         if let Some((jobs, _)) = self.scheduler.worker_load(worker) {
-            tracing::info!(worker = worker.0, jobs_handed_on = jobs, "a worker left");
+            tracing::info!(worker = worker.0, jobs_handed_on = jobs, ?departure, "a worker left");
             self.totals.workers_left += 1;
         }
         self.workers.remove(&worker);
-        self.scheduler.worker_left(worker, Departure::Disconnected);
+        self.scheduler.worker_left(worker, departure);
     }
 
     /// Removes a worker and closes its connection. Its jobs are not suspected of crashing it.
@@ -94,7 +133,7 @@ impl Engine {
         self.scheduler.worker_left(worker, Departure::Evicted);
     }
 
-    fn handle_outcome(&mut self, worker: WorkerId, attempt_id: AttemptId, outcome: JobOutcome) {
+    fn handle_outcome(&mut self, worker: WorkerId, attempt_id: AttemptId, outcome: JobOutcome, state: Option<Spooled>) {
         if let (JobOutcome::Scored(_, stats) | JobOutcome::Advanced(_, stats), Some(worker)) =
             (&outcome, self.workers.get_mut(&worker))
         {
@@ -104,7 +143,7 @@ impl Engine {
         }
         match self.scheduler.pending_job(worker, attempt_id) {
             Some((run, kind)) if outcome != JobOutcome::Returned => {
-                if !self.apply_outcome(worker, attempt_id, run, kind, outcome) {
+                if !self.apply_outcome(worker, attempt_id, run, kind, outcome, state) {
                     self.evict(worker, "its reply does not fit the job");
                 }
             }
@@ -115,7 +154,7 @@ impl Engine {
     pub(super) fn cancel_attempt(&mut self, worker: WorkerId, attempt_id: AttemptId) {
         self.workers
             .entry(worker)
-            .and_modify(|worker| worker.send(CoordinatorMessage::Cancel(attempt_id)));
+            .and_modify(|worker| worker.send(CoordinatorMessage::Cancel(attempt_id), None));
     }
 
     pub(super) fn worker_status(&self, id: WorkerId, worker: &ConnectedWorker) -> Option<WorkerStatus> {

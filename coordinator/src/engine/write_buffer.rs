@@ -9,12 +9,16 @@ use swarmsift_store::{Change, StoreError, Writer};
 use swarmsift_study::RunKey;
 
 const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
+/// Changes of this size are committed at once, which bounds the buffer's memory.
+const MAX_PENDING_BYTES: usize = 4 << 20;
 /// How often the store's heartbeat is touched, by which a dashboard knows that a local run is alive.
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(3);
 
 pub struct WriteBuffer {
     pub store: Writer,
     pending: HashMap<RunKey, Change>,
+    /// The size of the changes since the last attempt to commit.
+    new_bytes: usize,
     last_attempt: Instant,
     last_heartbeat: Instant,
     problem: Option<String>,
@@ -26,6 +30,7 @@ impl WriteBuffer {
         Self {
             store,
             pending: HashMap::new(),
+            new_bytes: 0,
             last_attempt: now,
             last_heartbeat: now,
             problem: None,
@@ -34,6 +39,11 @@ impl WriteBuffer {
 
     /// Buffers a change, in place of any earlier one to the same run.
     pub fn record(&mut self, run: RunKey, change: Change) {
+        self.new_bytes += match &change {
+            Change::Finished(run) => run.result.len() + run.detail.len(),
+            Change::Checkpoint { state, .. } => state.len(),
+            _ => 0,
+        };
         // Two studies may share a run, and the slower must not undo the faster's result.
         if !matches!(self.pending.get(&run), Some(Change::Finished(_))) {
             self.pending.insert(run, change);
@@ -49,7 +59,8 @@ impl WriteBuffer {
 
     /// Whether it is time to commit.
     pub fn is_due(&self) -> bool {
-        !self.pending.is_empty() && self.last_attempt.elapsed() >= COMMIT_INTERVAL
+        !self.pending.is_empty()
+            && (self.last_attempt.elapsed() >= COMMIT_INTERVAL || self.new_bytes >= MAX_PENDING_BYTES)
     }
 
     /// Why the last commit failed, if it did. Its changes are kept for the next.
@@ -62,7 +73,7 @@ impl WriteBuffer {
             return Ok(());
         }
         let outcome = self.store.commit(&self.pending);
-        self.last_attempt = Instant::now();
+        (self.last_attempt, self.new_bytes) = (Instant::now(), 0);
         let problem = outcome.as_ref().err().map(ToString::to_string);
         match &problem {
             Some(problem) if self.problem.is_none() => {

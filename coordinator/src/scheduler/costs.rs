@@ -24,10 +24,9 @@ const MAX_SPLIT_TIME_RATIO: f64 = 0.8;
 #[derive(Clone, Copy)]
 pub struct Capacity {
     pub threads: usize,
-    /// Unfinished runs, of all studies.
+    /// Unfinished runs of all studies, counted no further than it takes to pass `threads`.
     pub runs: usize,
     pub step_threads: usize,
-    pub max_open_bytes: u64,
 }
 
 /// A study, a dataset and an algorithm. Runs that differ only in their seed cost about the same.
@@ -44,8 +43,6 @@ struct CellCosts {
 #[derive(Default)]
 pub struct CostEstimator {
     cells: BTreeMap<CellKey, CellCosts>,
-    /// The bytes that one run of each cell needs when open on the coordinator.
-    footprints: BTreeMap<CellKey, u64>,
     round_trip: Option<Duration>,
 }
 
@@ -67,12 +64,7 @@ impl CostEstimator {
         self.round_trip = Some(self.round_trip.map_or(took, |shortest| shortest.min(took)));
     }
 
-    pub fn set_footprint(&mut self, run: RunRef, bytes: u64) {
-        self.footprints.insert(cell_of(run), bytes);
-    }
-
     pub fn forget(&mut self, study: ActivationId) {
-        self.footprints.retain(|cell, _| cell.0 != study);
         self.cells.retain(|cell, _| cell.0 != study);
     }
 
@@ -106,10 +98,8 @@ impl CostEstimator {
             threads,
             runs,
             step_threads,
-            max_open_bytes,
         } = capacity;
-        let footprint = self.footprints.get(&cell_of(run)).copied().unwrap_or(0);
-        if runs >= threads || footprint > max_open_bytes / runs as u64 {
+        if runs >= threads {
             return false;
         }
         let known = self

@@ -1,11 +1,12 @@
 //! Weighted fair queuing of the runs that wait for a turn. Each owner gets an equal share of the computing time, and
 //! each of their studies an equal part of that share.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::sync::Arc;
 
-use swarmsift_study::{Capabilities, RunId};
+use swarmsift_study::RunId;
 
-use super::{ActivationId, RunRef, TIME_SLICE};
+use super::{ActivationId, Needs, RunRef, TIME_SLICE};
 
 /// A run that waits for its next turn.
 #[derive(Clone, Copy)]
@@ -16,24 +17,26 @@ pub struct QueuedRun {
 }
 
 /// A study's waiting runs that need the same of a worker.
-#[derive(Default)]
 struct Lane {
+    needs: Arc<Needs>,
     /// Runs that have begun go first, so that few are half done at any time.
     started: VecDeque<QueuedRun>,
     unstarted: VecDeque<RunId>,
 }
+
+/// The order of a study's lanes, by their next runs. They go seed by seed, so that an unfinished study has pairs to
+/// compare. Within a seed, runs that few workers can do go first.
+type LaneOrder = (u32, bool, RunId, usize);
 
 impl Lane {
     fn len(&self) -> usize {
         self.started.len() + self.unstarted.len()
     }
 
-    fn front(&self, study: ActivationId) -> Option<QueuedRun> {
-        let unstarted = self.unstarted.front().map(|&run| QueuedRun {
-            run: RunRef { study, run },
-            masks: None,
-        });
-        self.started.front().copied().or(unstarted)
+    fn order(&self, position: usize) -> Option<LaneOrder> {
+        let started = self.started.front().map(|queued| queued.run.run);
+        let next = started.or(self.unstarted.front().copied())?;
+        Some((next.seed_index, !self.needs.is_scarce, next, position))
     }
 }
 
@@ -42,29 +45,36 @@ struct StudyQueue {
     /// The study's virtual time: the seconds of work that it has received, each multiplied by the number of studies
     /// that its owner has here. The study with the lowest is served next.
     usage: f64,
-    /// What each algorithm's runs need of a worker.
-    needs: Vec<Capabilities>,
-    lanes: BTreeMap<Capabilities, Lane>,
+    lanes: Vec<Lane>,
+    /// The position in `lanes` for each dataset and algorithm.
+    lane_of_cell: HashMap<(u32, u32), usize>,
+    /// The lanes that have runs.
+    waiting: BTreeSet<LaneOrder>,
 }
 
 impl StudyQueue {
     fn is_empty(&self) -> bool {
-        self.lanes.values().all(|lane| lane.len() == 0)
+        self.waiting.is_empty()
     }
 
-    fn lane_of(&mut self, run: RunId) -> &mut Lane {
-        self.lanes
-            .entry(self.needs[run.algorithm as usize].clone())
-            .or_default()
+    fn change_lane(&mut self, run: RunId, change: impl FnOnce(&mut Lane)) {
+        let position = self.lane_of_cell[&(run.dataset, run.algorithm)];
+        let lane = &mut self.lanes[position];
+        if let Some(order) = lane.order(position) {
+            self.waiting.remove(&order);
+        }
+        change(lane);
+        self.waiting.extend(lane.order(position));
     }
 
-    /// The next run among those that can begin. They go seed by seed, so that an unfinished study has pairs to compare.
-    /// Within a seed, runs with needs go first, since fewer workers can do them.
-    fn peek(&self, study: ActivationId, can_begin: impl Fn(&Capabilities) -> bool) -> Option<QueuedRun> {
-        let fronts = (self.lanes.iter()).filter_map(|(needs, lane)| Some((needs, lane.front(study)?)));
-        let open = fronts.filter(|(needs, _)| can_begin(needs));
-        let next = open.min_by_key(|(needs, queued)| (queued.run.run.seed_index, needs.is_empty()));
-        next.map(|(_, queued)| queued)
+    /// The lanes that have runs, in order, each with its next run.
+    fn fronts(&self, study: ActivationId) -> impl Iterator<Item = (QueuedRun, &Lane)> {
+        self.waiting.iter().map(move |&(_, _, run, position)| {
+            let lane = &self.lanes[position];
+            let masks = lane.started.front().and_then(|queued| queued.masks);
+            let run = RunRef { study, run };
+            (QueuedRun { run, masks }, lane)
+        })
     }
 
     /// Lets a study that could not use its share keep only one time slice of credit.
@@ -86,17 +96,35 @@ impl FairQueue {
         study: ActivationId,
         owner: &str,
         runs: impl IntoIterator<Item = RunId>,
-        needs: Vec<Capabilities>,
+        needs_of: impl Fn(RunId) -> Needs,
     ) {
-        let mut queue = StudyQueue {
+        let (mut lanes, mut lane_of_cell, mut lane_of_needs) = (Vec::new(), HashMap::new(), BTreeMap::new());
+        for run in runs {
+            let position = *lane_of_cell.entry((run.dataset, run.algorithm)).or_insert_with(|| {
+                *lane_of_needs
+                    .entry(Arc::new(needs_of(run)))
+                    .or_insert_with_key(|needs| {
+                        lanes.push(Lane {
+                            needs: needs.clone(),
+                            started: VecDeque::new(),
+                            unstarted: VecDeque::new(),
+                        });
+                        lanes.len() - 1
+                    })
+            });
+            lanes[position].unstarted.push_back(run);
+        }
+        let orders = lanes
+            .iter()
+            .enumerate()
+            .filter_map(|(position, lane)| lane.order(position));
+        let queue = StudyQueue {
             owner: owner.to_owned(),
             usage: self.virtual_time,
-            needs,
-            lanes: BTreeMap::new(),
+            waiting: orders.collect(),
+            lanes,
+            lane_of_cell,
         };
-        for run in runs {
-            queue.lane_of(run).unstarted.push_back(run);
-        }
         self.queues.insert(study, queue);
     }
 
@@ -104,39 +132,60 @@ impl FairQueue {
         self.queues.remove(&study);
     }
 
-    /// What each algorithm of a study needs of a worker.
-    pub fn needs(&self, study: ActivationId) -> &[Capabilities] {
-        self.queues.get(&study).map_or(&[], |queue| &queue.needs)
+    /// What a run of a queued study needs.
+    pub fn needs(&self, RunRef { study, run }: RunRef) -> &Arc<Needs> {
+        let queue = &self.queues[&study];
+        &queue.lanes[queue.lane_of_cell[&(run.dataset, run.algorithm)]].needs
     }
 
-    pub fn has_runs_needing(&self, study: ActivationId, needs: &Capabilities) -> bool {
-        let lane = self.queues.get(&study).and_then(|queue| queue.lanes.get(needs));
-        lane.is_some_and(|lane| lane.len() > 0)
+    /// Whether study `a` has had no more than `b` of its share.
+    pub fn is_not_ahead(&self, a: ActivationId, b: ActivationId) -> bool {
+        self.queues[&a].usage <= self.queues[&b].usage
     }
 
-    /// The number of waiting runs whose needs pass `counts`.
-    pub fn len(&self, counts: impl Fn(&Capabilities) -> bool) -> usize {
-        let lanes = self.queues.values().flat_map(|queue| &queue.lanes);
-        lanes
-            .filter(|(needs, _)| counts(needs))
-            .map(|(_, lane)| lane.len())
-            .sum()
+    /// One waiting run of a study for each kind of needs.
+    pub fn representatives(&self, study: ActivationId) -> impl Iterator<Item = RunRef> {
+        let fronts = self
+            .queues
+            .get(&study)
+            .into_iter()
+            .flat_map(move |queue| queue.fronts(study));
+        fronts.map(|(queued, _)| queued.run)
     }
 
-    /// The run whose turn is next, among those whose needs pass `can_begin`.
-    pub fn peek(&self, can_begin: impl Fn(&Capabilities) -> bool) -> Option<QueuedRun> {
-        let next =
-            (self.queues.iter()).filter_map(|(&study, queue)| Some((queue.usage, queue.peek(study, &can_begin)?)));
+    /// The number of waiting runs that pass `counts`. It stops counting once there are `enough`.
+    pub fn count(&self, enough: usize, counts: impl Fn(RunRef, &Needs) -> bool) -> usize {
+        let mut count = 0;
+        for (queued, lane) in self.queues.iter().flat_map(|(&study, queue)| queue.fronts(study)) {
+            if count >= enough {
+                break;
+            }
+            if counts(queued.run, &lane.needs) {
+                count += lane.len();
+            }
+        }
+        count
+    }
+
+    /// The run whose turn is next, among those that pass `can_begin`.
+    pub fn peek(&self, can_begin: impl Fn(RunRef, &Needs) -> bool) -> Option<QueuedRun> {
+        let next = self.queues.iter().filter_map(|(&study, queue)| {
+            let (queued, _) = queue
+                .fronts(study)
+                .find(|(queued, lane)| can_begin(queued.run, &lane.needs))?;
+            Some((queue.usage, queued))
+        });
         next.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, queued)| queued)
     }
 
     /// Removes the run that [`FairQueue::peek`] gave. Virtual time moves only if its turn is on a shared worker.
     pub fn pop(&mut self, RunRef { study, run }: RunRef, is_shared: bool) {
         let queue = self.queues.get_mut(&study).expect("the study has a waiting run");
-        let lane = queue.lane_of(run);
-        if lane.started.pop_front().is_none() {
-            lane.unstarted.pop_front();
-        }
+        queue.change_lane(run, |lane| {
+            if lane.started.pop_front().is_none() {
+                lane.unstarted.pop_front();
+            }
+        });
         if !is_shared {
             return;
         }
@@ -153,7 +202,7 @@ impl FairQueue {
             if queue.is_empty() {
                 queue.limit_credit(self.virtual_time);
             }
-            queue.lane_of(queued.run.run).started.push_back(queued);
+            queue.change_lane(queued.run.run, |lane| lane.started.push_back(queued));
         }
     }
 
@@ -181,14 +230,12 @@ mod tests {
             seed_index: index / 2,
         };
         let mut queue = FairQueue::default();
-        queue.add(
-            ActivationId(0),
-            "me",
-            (0..4).map(run),
-            vec![Capabilities::default(), Capabilities::from_iter(["code"])],
-        );
+        queue.add(ActivationId(0), "me", (0..4).map(run), |run| Needs {
+            is_scarce: run.algorithm == 1,
+            ..Needs::default()
+        });
         let take_next = || {
-            let next = queue.peek(|_| true)?.run;
+            let next = queue.peek(|_, _| true)?.run;
             queue.pop(next, true);
             Some(next.run)
         };

@@ -4,28 +4,32 @@
 //! one batch followed by an optimizer step on the coordinator. Between turns the run waits in a fair queue, so each
 //! turn is shared out fairly and may be of either kind.
 //!
-//! A run may need [`Capabilities`], such as the code of a Python optimizer. Its turns are then always Advance jobs, and
-//! go only to workers that have them. While there is none, it waits and holds up nothing else.
+//! A run has [`Needs`]: code, and memory. Its jobs go only to workers that have the code and room for them. While there
+//! is none, it waits and holds up nothing else.
 //!
 //! Events go in through the methods of [`Scheduler`], and the [`Action`]s that follow come out of [`Scheduler::poll`].
 
 mod core_limits;
 mod costs;
+mod crashes;
 mod fair_queue;
 mod job_queue;
+mod memory;
+mod needs;
 mod worker_pool;
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use costs::{Capacity, CostEstimator};
+pub use crashes::{Departure, LostWorkers, POISON_CRASH_LIMIT, POISON_LOSS_LIMIT};
 use fair_queue::{FairQueue, QueuedRun};
+use needs::Demand;
+pub use needs::{Needs, Shortage};
 use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
-use swarmsift_study::job::AttemptId;
-use swarmsift_study::job::JobStats;
+use swarmsift_study::job::{AttemptId, JobStats, MemoryNeed};
 use swarmsift_study::{Capabilities, RunId};
 use worker_pool::WorkerPool;
-pub use worker_pool::{Departure, POISON_CRASH_LIMIT};
 
 /// Time since any fixed moment.
 pub type Time = Duration;
@@ -73,9 +77,18 @@ pub struct Policy {
     pub lease: Duration,
     /// The threads that the coordinator steps optimizers on.
     pub step_threads: usize,
-    /// The memory that `Auto` may spend on runs open on the coordinator. A run that exhausts a worker's memory
-    /// fails alone, but one that exhausted the coordinator's would stop every study at every restart.
+    /// The memory for runs that are open on the coordinator. A run that does not fit is sent whole, whatever
+    /// `dispatch` says.
     pub max_open_bytes: u64,
+}
+
+/// What a worker has.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub threads: usize,
+    /// The bytes that its jobs may take together.
+    pub memory: u64,
+    pub capabilities: Capabilities,
 }
 
 /// What a job does.
@@ -96,6 +109,7 @@ pub enum Action {
         attempt_id: AttemptId,
         run: RunRef,
         kind: JobKind,
+        memory: MemoryNeed,
     },
     /// Tell a worker that a job's result is no longer needed.
     Cancel { worker: WorkerId, attempt_id: AttemptId },
@@ -104,7 +118,7 @@ pub enum Action {
     /// Open the run on the coordinator, or give it its batch's losses; then call [`Scheduler::step_done`].
     Step(RunRef),
     /// The run has a poison job, one that keeps crashing workers. Fail the run.
-    FailPoisonedRun(RunRef),
+    FailPoisonedRun(RunRef, LostWorkers),
 }
 
 /// What a run needs after a turn.
@@ -137,6 +151,8 @@ pub struct Scheduler {
     costs: CostEstimator,
     worker_pool: WorkerPool,
     turns: BTreeMap<RunRef, Turn>,
+    /// The bytes of each run that is open on the coordinator.
+    open: BTreeMap<RunRef, u64>,
     running_steps: usize,
     is_paused: bool,
     actions: Vec<Action>,
@@ -150,40 +166,37 @@ impl Scheduler {
             costs: CostEstimator::default(),
             worker_pool: WorkerPool::default(),
             turns: BTreeMap::new(),
+            open: BTreeMap::new(),
             running_steps: 0,
             is_paused: false,
             actions: Vec::new(),
         }
     }
 
-    /// Queues a study's runs. `needs` has what each of its algorithms needs of a worker.
+    /// Queues a study's runs. `needs_of` is asked about one run of each algorithm on each dataset.
     /// Runs with the same needs begin in the order given.
     pub fn add_study(
         &mut self,
         study: ActivationId,
         owner: &str,
         runs: impl IntoIterator<Item = RunId>,
-        needs: Vec<Capabilities>,
+        needs_of: impl Fn(RunId) -> Needs,
     ) {
-        self.fair_queue.add(study, owner, runs, needs);
+        self.fair_queue.add(study, owner, runs, needs_of);
     }
 
-    /// The algorithms of a study that have unfinished runs which no worker could do, by position.
-    pub fn stranded_algorithms(&self, study: ActivationId) -> Vec<usize> {
-        let has_turn =
-            |algorithm| (self.turns.keys()).any(|run| run.study == study && run.run.algorithm as usize == algorithm);
-        let is_stranded = |&(algorithm, needs): &(usize, &Capabilities)| {
-            !needs.is_empty()
-                && !self.worker_pool.has_worker_for(needs)
-                && (self.fair_queue.has_runs_needing(study, needs) || has_turn(algorithm))
+    /// Unfinished runs of a study that no worker could do, and why. Every kind of needs has at least one.
+    pub fn shortages(&self, study: ActivationId) -> Vec<(RunId, Shortage)> {
+        let under_way = self.turns.keys().copied().filter(|run| run.study == study);
+        let shortage = |run| {
+            let demand = Demand::new(run, self.fair_queue.needs(run), JobKind::Advance);
+            Some((run.run, self.worker_pool.shortage(demand)?))
         };
-        let algorithms = self.fair_queue.needs(study).iter().enumerate();
-        algorithms.filter(is_stranded).map(|(algorithm, _)| algorithm).collect()
-    }
-
-    /// Records the memory that this run, and any that differs only in its seed, needs when open on the coordinator.
-    pub fn set_footprint(&mut self, run: RunRef, bytes: u64) {
-        self.costs.set_footprint(run, bytes);
+        self.fair_queue
+            .representatives(study)
+            .chain(under_way)
+            .filter_map(shortage)
+            .collect()
     }
 
     /// Drops a study's queued runs, and cancels its jobs.
@@ -192,6 +205,7 @@ impl Scheduler {
         for run in under_way {
             self.end_turn(run, AfterTurn::Done);
         }
+        self.open.retain(|run, _| run.study != study);
         self.fair_queue.remove(study);
         self.costs.forget(study);
     }
@@ -206,8 +220,8 @@ impl Scheduler {
         self.is_paused = is_paused;
     }
 
-    pub fn worker_joined(&mut self, worker: WorkerId, threads: usize, capabilities: Capabilities, now: Time) {
-        self.worker_pool.join(worker, threads, capabilities, now);
+    pub fn worker_joined(&mut self, worker: WorkerId, offer: Offer, now: Time) {
+        self.worker_pool.join(worker, offer, now);
     }
 
     /// Records that a message came from the worker.
@@ -276,7 +290,7 @@ impl Scheduler {
         );
         self.costs.observe(run, turn.spent, turn.is_advance);
         match next {
-            AfterTurn::Done => {}
+            AfterTurn::Done => _ = self.open.remove(&run),
             AfterTurn::Resume => self.fair_queue.requeue_run(QueuedRun { run, masks: None }),
             AfterTurn::Score(masks) => self.fair_queue.requeue_run(QueuedRun {
                 run,
@@ -312,10 +326,10 @@ impl Scheduler {
     fn schedule(&mut self, now: Time) {
         loop {
             self.worker_pool.assign_ready_jobs(now, &mut self.actions);
-            if self.is_paused {
+            if self.is_paused || !self.worker_pool.has_available_worker() {
                 return;
             }
-            let can_begin = |needs: &Capabilities| self.worker_pool.next_worker(needs).is_some();
+            let can_begin = |run, needs: &Needs| self.worker_for_turn(run, needs).is_some();
             let Some(queued) = self.fair_queue.peek(can_begin) else {
                 return;
             };
@@ -327,22 +341,23 @@ impl Scheduler {
 
     /// Begins a turn of the run at the head of the queue. Returns false if it must wait for the coordinator's steps.
     fn begin_turn(&mut self, QueuedRun { run, masks }: QueuedRun) -> bool {
-        let needs = self.fair_queue.needs(run.study)[run.run.algorithm as usize].clone();
-        let is_shared = (self.worker_pool.next_worker(&needs)).is_none_or(|worker| self.worker_pool.is_shared(worker));
-        let can_run = |needs: &Capabilities| self.worker_pool.has_worker_for(needs);
+        let (needs, pool) = (self.fair_queue.needs(run).clone(), &self.worker_pool);
+        let worker = self.worker_for_turn(run, &needs);
+        let is_shared = worker.is_none_or(|worker| pool.is_shared(worker));
+        let can_run = |run, needs: &Needs| pool.shortage(Demand::new(run, needs, JobKind::Advance)).is_none();
         let capacity = Capacity {
-            threads: self.worker_pool.threads(),
-            runs: self.fair_queue.len(can_run) + self.turns.len(),
+            threads: pool.threads(),
+            runs: self.fair_queue.count(pool.threads(), can_run) + self.turns.len(),
             step_threads: self.policy.step_threads,
-            max_open_bytes: self.policy.max_open_bytes,
         };
         let is_advance = match self.policy.dispatch {
-            _ if !needs.is_empty() => true,
+            _ if needs.score.is_none() || masks.is_none() && !self.can_open(&needs) => true,
             Dispatch::Auto => !self.costs.is_worth_splitting(run, capacity),
             forced => forced == Dispatch::Runs,
         };
         let (estimate, jobs) = match masks {
             _ if is_advance => {
+                self.open.remove(&run);
                 let estimate = self.costs.estimate_advance(run);
                 (
                     estimate,
@@ -364,6 +379,7 @@ impl Scheduler {
             // Opening more runs than the coordinator can step would only fill its memory.
             None if self.running_steps >= 2 * self.policy.step_threads => return false,
             None => {
+                self.open.insert(run, needs.advance.total());
                 self.step(run);
                 (Duration::ZERO, Vec::new())
             }
@@ -383,6 +399,21 @@ impl Scheduler {
             },
         );
         true
+    }
+
+    fn worker_for_turn(&self, run: RunRef, needs: &Needs) -> Option<WorkerId> {
+        let goes_first = |other| self.fair_queue.is_not_ahead(other, run.study);
+        self.worker_pool
+            .worker_for_turn(Demand::new(run, needs, JobKind::Advance), goes_first)
+    }
+
+    fn can_open(&self, needs: &Needs) -> bool {
+        let bytes = self
+            .open
+            .values()
+            .copied()
+            .fold(needs.advance.total(), u64::saturating_add);
+        bytes <= self.policy.max_open_bytes
     }
 
     fn step(&mut self, run: RunRef) {

@@ -2,7 +2,7 @@
 //! runs that the coordinator steps itself.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,7 +13,8 @@ use swarmsift_proto::{MAX_DATASET_BYTES, pb};
 use swarmsift_run::{MemoryCache, RunError};
 use tonic::Status;
 
-const CACHE_BYTES: usize = 256 << 20;
+use super::partial_uploads::{PartialUploads, lock};
+
 /// How often a failed read is retried, a second apart.
 const READ_ATTEMPTS: usize = 60;
 /// Starts the name of a file that is still being uploaded.
@@ -22,6 +23,7 @@ const UPLOAD_PREFIX: &str = "upload-";
 pub struct DatasetFiles {
     folder: PathBuf,
     loaded: MemoryCache<Digest, Samples>,
+    partial: PartialUploads,
 }
 
 impl DatasetFiles {
@@ -35,9 +37,12 @@ impl DatasetFiles {
                 fs::remove_file(entry.path())?;
             }
         }
+        let loaded = MemoryCache::new(usize::MAX, 1);
+        loaded.limit_idle(super::IDLE_CACHE_BYTES);
         Ok(Self {
             folder,
-            loaded: MemoryCache::new(CACHE_BYTES, 1),
+            loaded,
+            partial: PartialUploads::default(),
         })
     }
 
@@ -74,29 +79,39 @@ impl DatasetFiles {
         Samples::read_header(file, length).map(|(categorical, targets)| (categorical.len(), targets))
     }
 
-    /// Stores an upload, if it is complete and matches its hash.
-    pub fn receive(&self, mut next_chunk: impl FnMut() -> Result<Option<pb::Chunk>, Status>) -> Result<(), Status> {
+    /// How many bytes of this dataset the account has sent in an upload that broke off.
+    pub fn received(&self, account: &str, digest: Digest) -> u64 {
+        (self.partial.find(account, digest)).map_or(0, |upload| lock(&upload).received())
+    }
+
+    /// Stores an upload, if it is complete and matches its hash. If its connection breaks, the account can resume it.
+    pub fn receive(
+        &self,
+        account: &str,
+        mut next_chunk: impl FnMut() -> Result<Option<pb::Chunk>, Status>,
+    ) -> Result<(), Status> {
         let first = next_chunk()?.ok_or_else(|| Status::invalid_argument("the upload is empty"))?;
         let (digest, length) = (parse_digest(&first.digest)?, first.length);
         if length > MAX_DATASET_BYTES {
             return Err(over_limit("a dataset", length, MAX_DATASET_BYTES));
         }
-        let mut file = tempfile::Builder::new()
-            .prefix(UPLOAD_PREFIX)
-            .tempfile_in(&self.folder)
-            .map_err(io_status)?;
-        let mut hasher = blake3::Hasher::new();
-        let mut chunk = Some(first);
-        while let Some(pb::Chunk { part, .. }) = chunk {
-            if hasher.update(&part).count() > length {
-                return Err(Status::invalid_argument("the upload is longer than it said"));
+        let upload = match self.partial.find(account, digest).filter(|_| first.offset > 0) {
+            Some(upload) => upload,
+            None => {
+                let file = tempfile::Builder::new().prefix(UPLOAD_PREFIX).tempfile_in(&self.folder);
+                self.partial.start(account, digest, file.map_err(io_status)?)
             }
-            file.write_all(&part).map_err(io_status)?;
-            chunk = next_chunk()?;
+        };
+        let mut next = Some(first);
+        while let Some(chunk) = next {
+            lock(&upload).append(&pb::Chunk { length, ..chunk })?;
+            next = next_chunk()?;
         }
-        if hasher.count() != length || Digest::from(hasher.finalize()) != digest {
-            return Err(Status::invalid_argument("the upload does not match its hash"));
+        // A stream whose connection was closed ends as a whole one does.
+        if lock(&upload).received() < length {
+            return Err(Status::unavailable("the upload was cut short"));
         }
+        let mut file = lock(&upload).finish(length)?;
         file.rewind().map_err(io_status)?;
         Samples::read_header(&mut file, length).map_err(|error| Status::invalid_argument(error.to_string()))?;
         file.as_file().sync_all().map_err(io_status)?;
@@ -106,9 +121,10 @@ impl DatasetFiles {
         Ok(())
     }
 
-    /// Sends a dataset in chunks. It stops early if `send` returns false, which means that the client has gone.
-    pub fn send(&self, digest: Digest, mut send: impl FnMut(pb::Chunk) -> bool) -> Result<(), Status> {
-        let (file, length) = self.file(digest).map_err(io_status)?;
+    /// Sends a dataset in chunks, from `offset` on. It stops early if `send` returns false: the client has gone.
+    pub fn send(&self, digest: Digest, mut offset: u64, mut send: impl FnMut(pb::Chunk) -> bool) -> Result<(), Status> {
+        let (mut file, length) = self.file(digest).map_err(io_status)?;
+        file.seek(io::SeekFrom::Start(offset.min(length))).map_err(io_status)?;
         loop {
             let mut part = Vec::with_capacity(PART_BYTES);
             let read = (&file)
@@ -119,7 +135,9 @@ impl DatasetFiles {
                 digest: digest.to_string(),
                 length,
                 part: part.into(),
+                offset,
             };
+            offset += read as u64;
             if read == 0 || !send(chunk) {
                 return Ok(());
             }

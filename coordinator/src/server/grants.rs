@@ -48,7 +48,7 @@ pub struct SessionGrants {
 impl SessionGrants {
     /// Grants what a message to the worker needs. Call it before the message is sent.
     pub fn cover(&mut self, message: &CoordinatorMessage) {
-        if let CoordinatorMessage::Assign(_, job) = message
+        if let CoordinatorMessage::Assign(_, job, _) = message
             && self.datasets.insert(job.dataset())
         {
             *self

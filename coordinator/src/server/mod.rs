@@ -10,11 +10,13 @@ mod fetch;
 mod gate;
 mod grants;
 mod metrics;
+mod partial_uploads;
 mod private_files;
 mod quota;
 mod service;
 mod submit;
 mod work;
+mod worker_stream;
 
 use std::io;
 use std::net::SocketAddr;
@@ -40,13 +42,15 @@ use tokio::net::TcpListener;
 use tonic::service::Routes;
 use tonic::transport::{Server, ServerTlsConfig};
 
-use crate::engine::{Engine, EngineStopped, StepContext};
+use crate::engine::{Engine, EngineStopped, Site, StepContext};
 use crate::scheduler::Policy;
 
 pub const ACCESS_FILE: &str = "access.json";
 const WORKER_FILE: &str = "worker.json";
 pub const CREDENTIALS_FILE: &str = "credentials.json";
 
+/// The memory for datasets that no open run uses, and the same again for their splits.
+const IDLE_CACHE_BYTES: usize = 8 << 20;
 const MAX_STREAMS_PER_CONNECTION: u32 = 256;
 
 /// How a coordinator is run.
@@ -131,10 +135,12 @@ pub async fn serve(
     let datasets = Arc::new(DatasetFiles::open(&state).map_err(ServerError::at(&state))?);
     let loader = datasets.clone();
     let splits = Arc::new(SplitCache::new(pool.current_num_threads()));
+    splits.limit_idle(IDLE_CACHE_BYTES, None);
     let step_context = StepContext {
         pool: Arc::new(pool),
         splits,
         load: Arc::new(move |digest| loader.load(digest)),
+        site: Site::Cluster(state.clone()),
     };
     let engine = Engine::spawn(store, policy, step_context);
     let authenticator = Arc::new(Authenticator::new(state.clone(), credentials.access(&advertise)));

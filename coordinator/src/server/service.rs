@@ -77,7 +77,7 @@ impl Coordinator for Service {
         self.audit
             .record_unless_repeated(&caller.did(AuditAction::Download, digest.short(), ""));
         Ok(Response::new(stream_from_thread(move |send| {
-            datasets.send(digest, &mut |chunk| send(vec![chunk]))
+            datasets.send(digest, request.get_ref().offset, &mut |chunk| send(vec![chunk]))
         })))
     }
 
@@ -100,7 +100,8 @@ impl Coordinator for Service {
                 .take()
                 .map_or_else(|| runtime.block_on(chunks.message()), |first| Ok(Some(first)))
         };
-        run_blocking(move || datasets.receive(next_chunk)).await?;
+        let account = caller.name.clone();
+        run_blocking(move || datasets.receive(&account, next_chunk)).await?;
         if let Some(reservation) = reservation {
             reservation.complete();
         }

@@ -34,6 +34,7 @@ impl Service {
         let plan = run_blocking(move || plan(&design)).await?.with_user(caller.user());
         self.check_storage(&caller, &plan).await?;
         let (datasets, uploads, name) = (self.datasets.clone(), self.uploads.clone(), plan.name.clone());
+        let account = caller.name.clone();
         // On the engine's thread, where no deletion can take a dataset away between the check and the start.
         let submitted = self
             .engine
@@ -46,7 +47,12 @@ impl Service {
                     .datasets
                     .iter()
                     .filter(|dataset| !(is_held(dataset.digest) && datasets.has(dataset.digest)));
-                let missing: Vec<String> = missing.map(|dataset| dataset.digest.to_string()).collect();
+                let missing: Vec<_> = missing
+                    .map(|dataset| pb::DatasetName {
+                        digest: dataset.digest.to_string(),
+                        offset: datasets.received(&account, dataset.digest),
+                    })
+                    .collect();
                 if !missing.is_empty() {
                     return Ok(pb::Submitted {
                         study: String::new(),

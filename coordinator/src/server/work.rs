@@ -1,8 +1,9 @@
 //! Connects a worker's gRPC stream to the engine.
 
-use swarmsift_proto::frames::{self, MessageReader};
-use swarmsift_proto::{MAX_MESSAGE_BYTES, is_transient, pb};
-use swarmsift_study::job::{CoordinatorMessage, WorkerMessage};
+use futures_util::StreamExt;
+use swarmsift_proto::frames::MessageReader;
+use swarmsift_proto::{PROTOCOL_VERSION, is_transient, pb};
+use swarmsift_study::job::CoordinatorMessage;
 use swarmsift_study::status::WorkerInfo;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
@@ -10,8 +11,9 @@ use tonic::{Status, Streaming};
 
 use super::auth::Caller;
 use super::service::{ResponseStream, Service};
-use crate::engine::EngineHandle;
-use crate::scheduler::WorkerId;
+use super::worker_stream::{WorkerReader, frames_of};
+
+const MAX_HELLO_BYTES: u64 = 1 << 20;
 
 impl Service {
     /// Checks a worker's hello and registers it with the engine. Returns the stream of messages to the worker.
@@ -20,34 +22,43 @@ impl Service {
         caller: Caller,
         incoming: Streaming<pb::Frame>,
     ) -> Result<ResponseStream<pb::Frame>, Status> {
-        let mut messages = MessageReader::new(incoming, MAX_MESSAGE_BYTES);
+        let mut messages = MessageReader::new(incoming, MAX_HELLO_BYTES);
         let hello: pb::Hello = messages
             .next()
             .await?
             .ok_or_else(|| Status::invalid_argument("a worker says hello first"))?;
-        self.require_same_build("worker", &hello.build).inspect_err(|_| {
+        if hello.protocol != PROTOCOL_VERSION {
             tracing::warn!(
                 host = hello.host,
                 build = hello.build,
-                "turned away a worker of another build"
-            )
-        })?;
+                "turned away a worker of another protocol"
+            );
+            return Err(Status::failed_precondition(format!(
+                "this worker is build {} and the coordinator is build {}, which speak different protocols; \
+                 use the same swarmsift on both",
+                hello.build, self.build
+            )));
+        }
         let mut info = WorkerInfo::try_from(hello)?;
         info.user = caller.user().map(str::to_owned);
         let mut grants = self.grants.open_session(&caller);
 
         // The scheduler bounds the jobs that a worker holds, and with them this queue.
         let (sender, outgoing) = mpsc::unbounded_channel();
-        let send = move |message: CoordinatorMessage| {
+        let send = move |message: CoordinatorMessage, state| {
             grants.cover(&message);
-            for frame in frames::split(&pb::CoordinatorMessage::from(message)) {
-                _ = sender.send(Ok(frame));
-            }
+            _ = sender.send((message, state));
         };
-        let engine = self.engine.clone();
+        let (engine, spool_folder) = (self.engine.clone(), self.state.clone());
         tokio::spawn(async move {
             if let Ok(worker) = engine.call(|engine| engine.register_worker(info, |_| send)).await {
-                match forward_messages(&engine, worker, messages).await {
+                let reader = WorkerReader {
+                    frames: messages.into_frames(),
+                    spool_folder,
+                    engine: engine.clone(),
+                    worker,
+                };
+                match reader.forward().await {
                     Err(status) if !is_transient(&status) => {
                         engine.cast(move |engine| engine.evict(worker, status.message()))
                     }
@@ -55,19 +66,9 @@ impl Service {
                 }
             }
         });
-        Ok(Box::pin(UnboundedReceiverStream::new(outgoing)))
+        let messages = UnboundedReceiverStream::new(outgoing);
+        Ok(Box::pin(
+            messages.flat_map(|(message, state)| frames_of(message, state)),
+        ))
     }
-}
-
-/// Passes a worker's messages to the engine until its stream ends.
-async fn forward_messages(engine: &EngineHandle, worker: WorkerId, mut messages: MessageReader) -> Result<(), Status> {
-    let forward = |message| engine.cast(move |engine| engine.handle_message(worker, message));
-    // Heartbeats queue behind a large message, so each of its frames counts as one.
-    while let Some(message) = messages
-        .next_with_progress::<pb::WorkerMessage>(|| forward(WorkerMessage::Heartbeat))
-        .await?
-    {
-        forward(message.try_into()?);
-    }
-    Ok(())
 }

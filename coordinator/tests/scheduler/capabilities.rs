@@ -12,7 +12,7 @@ fn needing_code(total: Duration) -> RunProfile {
     }
 }
 
-fn submit(simulation: &mut Simulation, study: u64, runs: Vec<RunProfile>) {
+pub fn submit(simulation: &mut Simulation, study: u64, runs: Vec<RunProfile>) {
     let study = ActivationId(study);
     simulation.schedule(
         NOW,
@@ -24,7 +24,7 @@ fn submit(simulation: &mut Simulation, study: u64, runs: Vec<RunProfile>) {
     );
 }
 
-fn ended(simulation: &Simulation, study: u64) -> usize {
+pub fn ended(simulation: &Simulation, study: u64) -> usize {
     let runs = simulation.runs.iter();
     runs.filter(|(run, state)| run.study == ActivationId(study) && state.ended.is_some())
         .count()
@@ -33,7 +33,7 @@ fn ended(simulation: &Simulation, study: u64) -> usize {
 #[test]
 fn under_a_thousand_fault_schedules_runs_go_only_to_workers_with_their_code() {
     for seed in 0..1000 {
-        simulate_faults(seed, 1 + seed as usize % 6, CODE_SETS);
+        simulate_faults(seed, 1 + seed as usize % 6, CODE_SETS, 0);
     }
 }
 
@@ -47,11 +47,12 @@ fn runs_without_a_worker_hold_up_neither_their_study_nor_another() {
     // After its first time slice, the other study's run of 10 s is spread over both workers.
     simulation.run_until(millis(7000));
     assert_eq!((ended(&simulation, 0), ended(&simulation, 1)), (1, 1));
-    assert_eq!(simulation.scheduler.stranded_algorithms(ActivationId(0)), [1]);
+    let shortages = simulation.scheduler.shortages(ActivationId(0));
+    assert!(matches!(shortages[..], [(run, Shortage::Code)] if run.algorithm == 1));
 
     simulation.schedule(NOW, Event::Join(WITH_CODE));
     simulation.run_until(millis(7100));
-    assert!(simulation.scheduler.stranded_algorithms(ActivationId(0)).is_empty());
+    assert!(simulation.scheduler.shortages(ActivationId(0)).is_empty());
     simulation.run_to_end();
 }
 

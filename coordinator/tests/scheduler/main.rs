@@ -1,21 +1,22 @@
 //! The scheduler in virtual time. The simulation itself asserts that no stale outcome is accepted, that each part of a
 //! batch is scored exactly once, that no run is failed as poison without enough crashes, that none gets stuck,
-//! and that a job goes only to a worker that has its code.
+//! and that a job goes only to a worker that has its code and room for it.
 
 mod capabilities;
+mod memory;
 mod simulation;
 
 use std::time::Duration;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use simulation::{Event, Fault, LEASE, Machine, OPEN_BYTES, RunProfile, Simulation};
-use swarmsift_coordinator::scheduler::{ActivationId, Dispatch, POISON_CRASH_LIMIT, RunRef};
-use swarmsift_study::RunId;
+use simulation::{Event, Fault, LEASE, Machine, RunProfile, Simulation};
+use swarmsift_coordinator::scheduler::{ActivationId, Dispatch, POISON_CRASH_LIMIT, POISON_LOSS_LIMIT, Shortage};
 
 const NOW: Duration = Duration::ZERO;
 const LOW_LATENCY: Machine = Machine {
     threads: 1,
+    memory: u64::MAX,
     slowdown: 1,
     latency: Duration::from_micros(100),
     repeats_replies: false,
@@ -32,7 +33,8 @@ fn run_of(total: Duration) -> RunProfile {
         batches: 100,
         mask: total * 99 / 100_000,
         step: total / 10_000,
-        is_poison: false,
+        poison: None,
+        size: 0,
         code: 0,
     }
 }
@@ -57,13 +59,16 @@ fn seconds(machines: &[Machine], runs: Vec<RunProfile>) -> f64 {
     simulation(Dispatch::Auto, machines, runs).run_to_end().as_secs_f64()
 }
 
-/// With `code_sets` above 1, runs need code that only some workers have. The first worker has all of it.
-fn simulate_faults(seed: u64, workers: usize, code_sets: u8) {
+/// With `code_sets` above 1, runs need code that only some workers have. Runs are of up to `max_size`, and workers
+/// are short of memory for that. The first worker can do any run.
+fn simulate_faults(seed: u64, workers: usize, code_sets: u8, max_size: u32) {
+    let largest = simulation::memory_of(max_size).total();
     let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut simulation = Simulation::new([Dispatch::Auto, Dispatch::Masks, Dispatch::Runs][random.random_range(0..3)]);
     for worker in 0..workers {
         let machine = Machine {
             threads: random.random_range(1..4),
+            memory: random.random_range(if worker == 0 { largest } else { 0 }..=2 * largest),
             slowdown: if random.random_ratio(1, 10) { 8 } else { 1 },
             latency: Duration::from_micros(random.random_range(50..20_000)),
             repeats_replies: random.random_ratio(1, 5),
@@ -81,7 +86,9 @@ fn simulate_faults(seed: u64, workers: usize, code_sets: u8) {
             batches: random.random_range(1..6),
             mask: Duration::from_micros(10u64.pow(random.random_range(1..6))),
             step: Duration::from_micros(random.random_range(10..2000)),
-            is_poison: has_poison && random.random_ratio(1, 10 + workers as u32),
+            poison: (has_poison && random.random_ratio(1, 10 + workers as u32))
+                .then_some([Fault::Kill, Fault::Crash][study as usize % 2]),
+            size: max_size >> random.random_range(0..5),
             code: random.random_range(0..code_sets),
         };
         let runs = (0..workers + 1 + seed as usize % 12).map(kind).collect();
@@ -110,12 +117,11 @@ fn simulate_faults(seed: u64, workers: usize, code_sets: u8) {
     }
     simulation.run_to_end();
     for run in simulation.runs.values() {
-        // Random kills may also hit one run's only worker three times, which is indistinguishable from poison.
-        let looks_like_poison = run.kind.is_poison || run.solo_crashes >= POISON_CRASH_LIMIT;
+        // So many kills of one run's only worker cannot be told from poison.
+        let is_poison = run.kind.poison.is_some();
+        let looks_like_poison = is_poison || run.solo_losses >= POISON_LOSS_LIMIT;
         assert!(
-            run.ended.is_some()
-                && (run.failed_as_poison || !run.kind.is_poison)
-                && (looks_like_poison || !run.failed_as_poison),
+            run.ended.is_some() && (run.failed_as_poison || !is_poison) && (looks_like_poison || !run.failed_as_poison),
             "seed {seed}"
         );
     }
@@ -124,14 +130,14 @@ fn simulate_faults(seed: u64, workers: usize, code_sets: u8) {
 #[test]
 fn under_a_thousand_fault_schedules_every_run_ends_and_only_poison_fails() {
     for seed in 0..1000 {
-        simulate_faults(seed, 1 + seed as usize % 6, 1);
+        simulate_faults(seed, 1 + seed as usize % 6, 1, 0);
     }
 }
 
 #[test]
 fn the_same_holds_with_a_thousand_workers() {
     for seed in 0..4 {
-        simulate_faults(seed, 1000, 1);
+        simulate_faults(seed, 1000, 1, 0);
     }
 }
 
@@ -159,21 +165,31 @@ fn a_slow_first_answer_is_not_taken_for_a_slow_network() {
 }
 
 #[test]
-fn a_run_too_large_for_the_coordinator_is_never_opened_there() {
-    let mut simulation = simulation(Dispatch::Auto, &[LOW_LATENCY; 2], vec![run_of(millis(10_000))]);
-    simulation.scheduler.set_footprint(
-        RunRef {
-            study: ActivationId(0),
-            run: RunId {
-                dataset: 0,
-                algorithm: 0,
-                seed_index: 0,
-            },
-        },
-        OPEN_BYTES + 1,
+fn preemption_fails_no_run_and_a_crashing_job_fails_after_three_workers() {
+    let mut preempted = simulation(Dispatch::Runs, &[LOW_LATENCY], vec![run_of(millis(10_000))]);
+    for second in (1..9).chain(13..21) {
+        preempted.schedule(millis(1000 * second), Event::Fault(0, Fault::Kill));
+    }
+    preempted.run_to_end();
+    assert!(
+        preempted
+            .runs
+            .values()
+            .all(|run| run.solo_losses == 16 && !run.failed_as_poison)
     );
-    simulation.run_to_end();
-    assert_eq!(simulation.score_jobs, 0);
+
+    let poison = RunProfile {
+        poison: Some(Fault::Crash),
+        ..run_of(millis(10))
+    };
+    let mut poisoned = simulation(Dispatch::Runs, &[LOW_LATENCY], vec![poison]);
+    poisoned.run_to_end();
+    assert!(
+        poisoned
+            .runs
+            .values()
+            .all(|run| run.solo_crashes == POISON_CRASH_LIMIT && run.failed_as_poison)
+    );
 }
 
 #[test]

@@ -1,14 +1,13 @@
 //! A cluster in virtual time: the real scheduler, with simulated workers, runs and network.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use swarmsift_coordinator::scheduler::{
-    Action, ActivationId, AfterTurn, Departure, Dispatch, JobKind, POISON_CRASH_LIMIT, Policy, RunRef, Scheduler, TICK,
-    TIME_SLICE, Time, WorkerId,
+    Action, ActivationId, AfterTurn, Departure, Dispatch, JobKind, Needs, Offer, POISON_CRASH_LIMIT, POISON_LOSS_LIMIT,
+    Policy, RunRef, Scheduler, TICK, TIME_SLICE, Time, WorkerId,
 };
-use swarmsift_study::job::AttemptId;
-use swarmsift_study::job::JobStats;
+use swarmsift_study::job::{AttemptId, JobStats, MemoryNeed};
 use swarmsift_study::{Capabilities, RunId};
 
 pub const LEASE: Duration = Duration::from_secs(5);
@@ -24,13 +23,51 @@ fn capabilities(code: u8) -> Capabilities {
         .collect()
 }
 
+/// The memory of a run of this size. Its dataset is its own, and of that size too.
+pub fn memory_of(size: u32) -> MemoryNeed {
+    let size = u64::from(size);
+    MemoryNeed {
+        dataset: size,
+        run: 2 * size,
+        thread: size,
+        message: size / 10,
+    }
+}
+
+fn needs(run: RunId) -> Needs {
+    let advance = memory_of(run.dataset);
+    Needs {
+        capabilities: capabilities(run.algorithm as u8),
+        is_scarce: run.algorithm > 0,
+        advance,
+        score: (run.algorithm == 0).then_some(advance),
+    }
+}
+
+/// What these jobs take on a worker, of which the first `threads` are running.
+fn bytes_in_use<'a>(jobs: impl Iterator<Item = &'a SentJob>, threads: usize) -> u64 {
+    let (mut datasets, mut runs, mut bytes) = (BTreeSet::new(), BTreeSet::new(), 0);
+    for (position, SentJob { run, .. }) in jobs.enumerate() {
+        let need = memory_of(run.run.dataset);
+        bytes += need.message;
+        if position < threads {
+            bytes += need.thread
+                + need.run * u64::from(runs.insert(*run))
+                + need.dataset * u64::from(datasets.insert((run.study, run.run.dataset)));
+        }
+    }
+    bytes
+}
+
 #[derive(Clone, Copy)]
 pub struct RunProfile {
     pub batches: u32,
     pub mask: Duration,
     pub step: Duration,
-    /// It kills any worker that starts on it.
-    pub is_poison: bool,
+    /// What it does to any worker that starts on it.
+    pub poison: Option<Fault>,
+    /// See [`memory_of`].
+    pub size: u32,
     /// The set of code that it needs.
     pub code: u8,
 }
@@ -38,6 +75,7 @@ pub struct RunProfile {
 #[derive(Clone, Copy)]
 pub struct Machine {
     pub threads: usize,
+    pub memory: u64,
     pub slowdown: u32,
     /// One way.
     pub latency: Duration,
@@ -49,6 +87,8 @@ pub struct Machine {
 #[derive(Clone, Copy)]
 pub enum Fault {
     Kill,
+    /// It aborts, and says so first.
+    Crash,
     Freeze(Duration),
     Drain,
 }
@@ -93,6 +133,8 @@ pub struct SimulatedRun {
     is_open: bool,
     parts_in: Vec<usize>,
     parts: usize,
+    /// The workers that were lost while they had no other job, and those of them that crashed.
+    pub solo_losses: u32,
     pub solo_crashes: u32,
     pub ended: Option<Time>,
     pub failed_as_poison: bool,
@@ -174,7 +216,7 @@ impl Simulation {
                 let ids: Vec<RunId> = (0..)
                     .zip(&runs)
                     .map(|(seed, kind)| RunId {
-                        dataset: 0,
+                        dataset: kind.size,
                         algorithm: kind.code.into(),
                         seed_index: seed,
                     })
@@ -186,6 +228,7 @@ impl Simulation {
                         is_open: false,
                         parts_in: vec![],
                         parts: 0,
+                        solo_losses: 0,
                         solo_crashes: 0,
                         ended: None,
                         failed_as_poison: false,
@@ -194,8 +237,7 @@ impl Simulation {
                 }
                 self.studies_to_submit -= 1;
                 self.unfinished += ids.len();
-                self.scheduler
-                    .add_study(study, owner, ids, (0..CODE_SETS).map(capabilities).collect());
+                self.scheduler.add_study(study, owner, ids, needs);
             }
             Event::Cancel(study) => {
                 self.scheduler.remove_study(study);
@@ -216,8 +258,12 @@ impl Simulation {
                     },
                 );
                 self.unanswered.insert(id, Vec::new());
-                self.scheduler
-                    .worker_joined(id, machine.threads, capabilities(machine.code), self.now);
+                let offer = Offer {
+                    threads: machine.threads,
+                    memory: machine.memory,
+                    capabilities: capabilities(machine.code),
+                };
+                self.scheduler.worker_joined(id, offer, self.now);
             }
             Event::Fault(position, fault) => {
                 if let Some(&id) = self.workers.keys().nth(position % self.workers.len().max(1)) {
@@ -263,14 +309,21 @@ impl Simulation {
                 return;
             }
             Fault::Drain => self.scheduler.worker_draining(id),
-            Fault::Kill => {
+            Fault::Kill | Fault::Crash => {
                 if let Some([only]) = self.unanswered.get(&id).map(Vec::as_slice) {
-                    self.runs.entry(only.run).and_modify(|run| run.solo_crashes += 1);
+                    self.runs.entry(only.run).and_modify(|run| {
+                        run.solo_losses += 1;
+                        run.solo_crashes += u32::from(matches!(fault, Fault::Crash));
+                    });
                 }
             }
         }
         self.unanswered.remove(&id);
-        self.scheduler.worker_left(id, Departure::Disconnected);
+        let departure = match fault {
+            Fault::Crash => Departure::Crashed,
+            _ => Departure::Disconnected,
+        };
+        self.scheduler.worker_left(id, departure);
         self.schedule(Duration::from_millis(300), Event::Join(worker.machine));
     }
 
@@ -291,6 +344,8 @@ impl Simulation {
             }
             _ => unreachable!("only those three happen at a worker"),
         };
+        let bytes = bytes_in_use(jobs.iter().map(|(job, _)| job), machine.threads);
+        assert!(bytes <= machine.memory, "a worker ran out of memory");
         let mut started = Vec::new();
         for (job, stats) in jobs
             .iter_mut()
@@ -304,7 +359,7 @@ impl Simulation {
             started.push((
                 job.attempt_id,
                 stats.insert(cost(job, kind, machine.slowdown)).total(),
-                kind.is_poison,
+                kind.poison,
             ));
         }
         if let Some((job, stats)) = outcome {
@@ -313,8 +368,8 @@ impl Simulation {
                 self.schedule(machine.latency, Event::Outcome(id, job, stats));
             }
         }
-        if started.iter().any(|(.., is_poison)| *is_poison) {
-            return self.inject_fault(id, Fault::Kill);
+        if let Some(fault) = started.iter().find_map(|&(.., poison)| poison) {
+            return self.inject_fault(id, fault);
         }
         for (attempt_id, took, _) in started {
             self.schedule(took, Event::Computed(id, attempt_id));
@@ -361,6 +416,7 @@ impl Simulation {
                 attempt_id,
                 run,
                 kind: work,
+                ..
             } => {
                 let state = self.runs.get_mut(&run).unwrap();
                 let lacking = state.kind.code & !self.workers[&worker].machine.code;
@@ -412,12 +468,16 @@ impl Simulation {
                     "each part is scored exactly once before a step"
                 );
                 let step = state.kind.step;
+                assert!(
+                    memory_of(run.run.dataset).total() <= OPEN_BYTES,
+                    "the coordinator ran out of memory"
+                );
                 self.schedule(step, Event::Stepped(run));
             }
-            Action::FailPoisonedRun(run) => {
+            Action::FailPoisonedRun(run, _) => {
                 let state = self.runs.get_mut(&run).unwrap();
                 assert!(
-                    state.solo_crashes >= POISON_CRASH_LIMIT,
+                    state.solo_crashes >= POISON_CRASH_LIMIT || state.solo_losses >= POISON_LOSS_LIMIT,
                     "a run was failed as poison too early"
                 );
                 state.failed_as_poison = true;

@@ -2,10 +2,11 @@
 
 use swarmsift_search::{Parameter, algorithm, algorithms, algorithms_of, island_parameters};
 use swarmsift_study::spec::KeyError;
-use swarmsift_study::{AlgorithmDescription, Registry};
+use swarmsift_study::{AlgorithmDescription, DatasetEntry, Registry, RunSpec, limits};
 use swarmsift_text::did_you_mean;
 use swarmsift_types::{ARCHIPELAGO, Budget, ModelSpec, Settings};
 
+use crate::Footprint;
 use crate::known_answer::{PIPELINE_ANSWER, known_answer};
 
 /// The [`Registry`] of the built-in algorithms and models, and of optimizers that run as commands.
@@ -25,8 +26,19 @@ impl Registry for BuiltIn {
         names(island_parameters())
     }
 
+    fn check(&self, settings: &Settings, budget: Budget) -> Result<(), KeyError> {
+        swarmsift_search::check(settings, budget).map_err(|error| KeyError::new(&error.key, error.message))
+    }
+
+    fn check_size(&self, run: &RunSpec, dataset: &DatasetEntry) -> Result<(), String> {
+        swarmsift_search::check_size(&run.settings, run.budget, dataset.features(), run.keep.len())
+            .map_err(|error| error.to_string())?;
+        let result = Footprint::new(run, dataset.into()).result;
+        limits::within("the result of one run", result, limits::MAX_RESULT_BYTES)
+    }
+
     fn describe(&self, settings: &Settings, budget: Budget) -> Result<AlgorithmDescription, KeyError> {
-        swarmsift_search::check(settings, budget).map_err(|error| KeyError::new(&error.key, error.message))?;
+        self.check(settings, budget)?;
         Ok(AlgorithmDescription {
             with_defaults: swarmsift_search::with_defaults(settings),
             without_defaults: swarmsift_search::without_defaults(settings),

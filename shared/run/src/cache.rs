@@ -7,7 +7,8 @@ use hashlink::LruCache;
 
 /// Keeps the most recently used values that fit in a budget of bytes.
 ///
-/// A few are kept whatever their size: what is in use would otherwise be built again for every job.
+/// A few are kept whatever their size: what is in use would otherwise be built again for every job. Where
+/// memory is short, [`MemoryCache::limit_idle`] overrides that for the values that nobody holds.
 pub struct MemoryCache<K, V> {
     budget: usize,
     always_kept: usize,
@@ -17,6 +18,7 @@ pub struct MemoryCache<K, V> {
 struct Entries<K, V> {
     by_use: LruCache<K, Entry<V>>,
     bytes: usize,
+    idle_limit: usize,
 }
 
 struct Entry<V> {
@@ -32,12 +34,46 @@ impl<K: Eq + Hash + Clone, V> MemoryCache<K, V> {
             entries: Mutex::new(Entries {
                 by_use: LruCache::new_unbounded(),
                 bytes: 0,
+                idle_limit: usize::MAX,
             }),
+        }
+    }
+
+    /// From now on, [`Self::get`] first drops values that nobody holds until at most `bytes` of them are left. It
+    /// spares the one that is asked for.
+    pub fn limit_idle(&self, bytes: usize) {
+        lock(&self.entries).idle_limit = bytes;
+    }
+
+    /// Drops the least recently used values that nobody holds, down to their limit, apart from those to be `spared`.
+    pub(crate) fn trim(&self, spared: impl Fn(&K, Option<&V>) -> bool) {
+        let entries = &mut *lock(&self.entries);
+        if entries.bytes <= entries.idle_limit {
+            return;
+        }
+        let is_idle = |(key, entry): &(&K, &Entry<V>)| {
+            // Nobody else has the slot, so its lock is free.
+            Arc::strong_count(&entry.slot) == 1 && {
+                let value = lock(&entry.slot);
+                value.as_ref().is_none_or(|value| Arc::strong_count(value) == 1) && !spared(key, value.as_deref())
+            }
+        };
+        let idle = entries.by_use.iter().filter(is_idle);
+        let idle: Vec<(K, usize)> = idle.map(|(key, entry)| (key.clone(), entry.bytes)).collect();
+        let mut idle_bytes: usize = idle.iter().map(|(_, bytes)| bytes).sum();
+        for (key, bytes) in idle {
+            if idle_bytes <= entries.idle_limit {
+                break;
+            }
+            entries.by_use.remove(&key);
+            entries.bytes -= bytes;
+            idle_bytes -= bytes;
         }
     }
 
     /// `build` gives a value and its size in bytes. Others who ask for that key meanwhile wait for it.
     pub fn get<E>(&self, key: &K, build: impl FnOnce() -> Result<(V, usize), E>) -> Result<Arc<V>, E> {
+        self.trim(|other, _| other == key);
         let slot = {
             let entries = &mut lock(&self.entries).by_use;
             if !entries.contains_key(key) {
@@ -91,6 +127,16 @@ mod tests {
         );
         assert_eq!([get("a", 5, 0), get("b", 5, 4)], [1, 4]);
         assert_eq!([get("huge", 99, 5), get("huge", 99, 0), get("b", 5, 6)], [5, 5, 6]);
+    }
+
+    #[test]
+    fn a_limit_drops_only_what_is_idle_and_not_asked_for() {
+        let cache = MemoryCache::new(100, 3);
+        let get = |key, value| cache.get(&key, || Ok::<_, ()>((value, 10))).unwrap();
+        let _held = get("held", 1);
+        assert_eq!([*get("idle", 2), *get("next", 3)], [2, 3]);
+        cache.limit_idle(9);
+        assert_eq!([*get("next", 0), *get("held", 0), *get("idle", 0)], [3, 1, 0]);
     }
 
     #[test]

@@ -1,19 +1,16 @@
-//! Estimates what runs will cost: evaluations, memory and time.
+//! Estimates what runs will cost: evaluations and time.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use swarmsift_data::Samples;
-use swarmsift_study::{Plan, Protocol, RunId};
+use swarmsift_study::{Plan, RunId};
 
-use crate::{Run, RunError, SplitCache, Step};
+use crate::{Footprint, Run, RunError, SplitCache, Step};
 
 const TRIAL_TIME: Duration = Duration::from_secs(4);
 const MAX_TRIALS: usize = 200;
-
-/// An optimizer holds a few numbers for each individual and feature.
-const BYTES_PER_COORDINATE: u64 = 32;
 
 /// About how many evaluations one run takes; methods that may finish early take fewer.
 pub fn planned_evaluations(plan: &Plan, run: RunId) -> u64 {
@@ -22,31 +19,27 @@ pub fn planned_evaluations(plan: &Plan, run: RunId) -> u64 {
     of_one_search.saturating_mul(plan.validation.searches() as u64)
 }
 
-/// About how many bytes it takes to hold a run open: its data and its population.
-///
-/// It is `u64::MAX` for a run that fits pipelines. Their work is in the steps, so it belongs whole on a worker.
-pub fn memory_footprint(plan: &Plan, run: RunId) -> u64 {
-    if plan.algorithms[run.algorithm as usize].pipeline.is_some() && plan.validation.protocol != Protocol::CvOnly {
-        return u64::MAX;
-    }
-    let dataset = &plan.datasets[run.dataset as usize];
-    let individuals = swarmsift_search::individuals(&plan.algorithms[run.algorithm as usize].settings, plan.budget);
-    dataset
-        .bytes
-        .saturating_add(BYTES_PER_COORDINATE * individuals as u64 * dataset.features() as u64)
-}
-
 /// The time that `runs` would take on one thread, found by timing the start of some of them.
 ///
 /// It errs high, since a search's first masks are its largest and
-/// are never answered from its cache. Runs of the user's own code are not started, and count for nothing.
-pub fn estimate_time(plan: &Plan, data: &[Arc<Samples>], runs: &[RunId]) -> Result<Duration, RunError> {
+/// are never answered from its cache. Runs of the user's own code are not started, and count for nothing. Nor do
+/// those that need more than `memory` beside their data.
+pub fn estimate_time(plan: &Plan, data: &[Arc<Samples>], runs: &[RunId], memory: u64) -> Result<Duration, RunError> {
     let needs = plan.needs();
     let is_built_in = |cell: &&[RunId]| needs[cell[0].algorithm as usize].is_empty();
-    let cells: Vec<&[RunId]> = runs.chunk_by(RunId::shares_cell).filter(is_built_in).collect();
+    let fits = |cell: &&[RunId]| {
+        let need = Footprint::of(plan, cell[0]).advance;
+        need.total() - need.dataset <= memory
+    };
+    let cells: Vec<&[RunId]> = runs
+        .chunk_by(RunId::shares_cell)
+        .filter(is_built_in)
+        .filter(fits)
+        .collect();
     let stride = cells.len().div_ceil(MAX_TRIALS).max(1);
     let allowance = TRIAL_TIME / cells.len().div_ceil(stride).max(1) as u32;
     let splits = SplitCache::new(1);
+    splits.limit_idle(0, None);
     let mut total = Duration::ZERO;
     for sample in cells
         .chunk_by(|a, b| a[0].dataset == b[0].dataset)

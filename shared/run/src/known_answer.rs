@@ -41,6 +41,11 @@ fn position(model: &ModelSpec) -> usize {
     position.expect("every model that can be a fitness has a known answer")
 }
 
+/// The known answer of every model.
+pub(crate) fn known_answers() -> impl Iterator<Item = &'static str> {
+    KNOWN_ANSWERS.iter().map(|known| known.1)
+}
+
 /// A model failed its known-answer test.
 #[derive(Debug, thiserror::Error)]
 #[error(

@@ -22,7 +22,7 @@ use crate::bounds::SplitFitness;
 use crate::cpu_clock::CpuClock;
 use crate::front::FoldFronts;
 use crate::known_answer::test_pipeline;
-use crate::{PythonContext, SplitCache, SplitData, pipeline};
+use crate::{Footprint, PythonContext, SplitCache, SplitData, pipeline};
 
 /// Why a run cannot go on. The other runs of its study do.
 #[derive(Debug, thiserror::Error)]
@@ -160,8 +160,9 @@ impl Run {
         (self.completed.searches.len() as f64 + current) / self.spec.validation.searches() as f64
     }
 
-    /// The whole state, or `None` if an optimizer of the user's cannot be saved.
+    /// The whole state, or `None` if an optimizer of the user's cannot be saved or the state is too large.
     pub fn save(&self) -> Option<Vec<u8>> {
+        Footprint::new(&self.spec, (&*self.samples).into()).state?;
         let header = CheckpointHeader {
             progress: self.progress(),
             search: self.search.as_ref().and_then(Search::interim),
@@ -172,7 +173,8 @@ impl Run {
         if let Some(search) = &self.search {
             saved.extend(search.save()?);
         }
-        Some(saved)
+        // The estimate cannot know what a Python class keeps.
+        (saved.len() as u64 <= 2 * swarmsift_study::limits::MAX_STATE_BYTES).then_some(saved)
     }
 
     /// Counts CPU time that was spent on this run outside [`Self::step`], such as on scoring its masks.

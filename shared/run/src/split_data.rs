@@ -3,19 +3,15 @@
 use std::sync::{Arc, OnceLock};
 
 use swarmsift_data::split::SplitError;
-use swarmsift_data::{Mask, Prepared, Samples, Scaler, Targets};
+use swarmsift_data::{Digest, Mask, Prepared, Samples, Scaler, Targets};
 use swarmsift_models::{ScoringRows, SubsetScorer, scorer};
 use swarmsift_stats::Confusion;
 use swarmsift_study::{SearchRows, SplitSpec, Splits};
 use swarmsift_types::Predictions;
 
-use crate::{MemoryCache, RunError};
+use crate::{MemoryCache, RunError, Shape};
 
 const CACHED_BYTES: usize = 128 << 20;
-/// The memory that one value takes, in the scaled rows and in the model's copies of them.
-const BYTES_PER_VALUE: usize = 16;
-/// The memory that one row takes in the lists of rows, labels and folds.
-const BYTES_PER_ROW: usize = 64;
 
 /// The training and test rows of one search, with the model that scores masks on them.
 ///
@@ -198,8 +194,16 @@ impl SplitCache {
         Self(MemoryCache::new(bytes, threads + 1))
     }
 
+    /// See [`MemoryCache::limit_idle`]. Splits of other datasets than `next` are dropped at once, as they keep those
+    /// datasets in memory.
+    pub fn limit_idle(&self, bytes: usize, next: Option<Digest>) {
+        self.0.limit_idle(bytes);
+        self.0
+            .trim(|_, split| split.is_some_and(|split| Some(split.spec.dataset) == next));
+    }
+
     pub fn get(&self, spec: SplitSpec, samples: &Arc<Samples>) -> Result<Arc<SplitData>, RunError> {
-        let bytes = samples.rows() * (samples.features() * BYTES_PER_VALUE + BYTES_PER_ROW);
+        let bytes = Shape::from(&**samples).split_bytes(&spec.model) as usize;
         crate::test_model(&spec.model).map_err(|error| RunError(error.to_string()))?;
         let key = rmp_serde::to_vec_named(&spec).expect("a split's settings serialise");
         self.0.get(&key, || Ok((SplitData::new(spec, samples.clone())?, bytes)))

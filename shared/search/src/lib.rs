@@ -35,6 +35,7 @@ mod algorithms;
 mod engine;
 mod error;
 mod fingerprint;
+mod memory;
 mod outcome;
 mod parameter;
 mod problem;
@@ -44,12 +45,15 @@ pub mod toolkit;
 
 pub use engine::{Search, command_cpu_time, python};
 pub use error::{SearchError, SettingError};
-pub use fingerprint::{SourceVersion, build_fingerprint, fingerprint, source_versions};
+pub use fingerprint::{
+    PartVersion, SourceVersion, build_fingerprint, fingerprint, part_version, parts, parts_of, source_versions,
+};
+pub use memory::{SearchMemory, check_size, memory};
 pub use outcome::Outcome;
 pub use parameter::Parameter;
 pub use problem::Problem;
 pub use registry::{algorithm, algorithms, algorithms_of};
-pub use settings::{check, individuals, island_parameters, planned_evaluations, with_defaults, without_defaults};
+pub use settings::{check, island_parameters, planned_evaluations, with_defaults, without_defaults};
 pub use swarmsift_types::{
     ARCHIPELAGO, Basis, Budget, Command, Interim, IslandInterim, Islands, Migration, Prefilter, Score, Settings, Stop,
     Trace, Value,

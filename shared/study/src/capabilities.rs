@@ -1,12 +1,21 @@
-//! What a run needs of a worker, beyond the build that they share.
+//! What a run needs of a worker.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use swarmsift_types::Settings;
 
 /// The identity of the right to start commands. Only the worker inside a local study has it.
 const COMMANDS: &str = "commands";
+
+/// The built-in algorithms and models of a worker's build.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct BuiltInCode {
+    /// One for each. Two builds give the same results with those that they have in common.
+    pub identities: Vec<String>,
+    /// For each algorithm by name, the format of its saved state.
+    pub state_formats: BTreeMap<String, String>,
+}
 
 /// A set of things that a worker has or that a run needs, each known by its identity. Clones are cheap.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +36,13 @@ impl Capabilities {
     pub fn with_user(self, user: Option<&str>) -> Self {
         let user = user.map(Arc::from);
         Self { user, ..self }
+    }
+
+    /// The same with more identities.
+    #[must_use]
+    pub fn with(mut self, identities: impl IntoIterator<Item = String>) -> Self {
+        Arc::make_mut(&mut self.identities).extend(identities);
+        self
     }
 
     /// Whose run or worker it is. A worker of no user is shared by all.

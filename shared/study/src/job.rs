@@ -80,11 +80,34 @@ pub enum Job {
     },
 }
 
+/// The memory that a job needs on its worker, in bytes, by what shares it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MemoryNeed {
+    /// Shared by all jobs on the dataset.
+    pub dataset: u64,
+    /// Shared by the running jobs of one run.
+    pub run: u64,
+    /// Its own, while it runs.
+    pub thread: u64,
+    /// Its own, also while it waits for a thread.
+    pub message: u64,
+}
+
+impl MemoryNeed {
+    /// What it needs on a worker that has no other job.
+    pub fn total(self) -> u64 {
+        [self.run, self.thread, self.message]
+            .into_iter()
+            .fold(self.dataset, u64::saturating_add)
+    }
+}
+
 /// A message from the coordinator to a worker.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "nearly every message is a job")]
 pub enum CoordinatorMessage {
-    /// Run this job.
-    Assign(AttemptId, Job),
+    /// Run this job, and keep so much memory free for it.
+    Assign(AttemptId, Job, MemoryNeed),
     /// The job's result is no longer needed. The worker still sends an outcome, so that its load is known.
     Cancel(AttemptId),
 }
@@ -108,6 +131,8 @@ pub enum WorkerMessage {
     Heartbeat,
     /// The worker is shutting down, and takes no more jobs.
     Draining,
+    /// The worker is about to abort.
+    Crashing,
 }
 
 impl Job {

@@ -12,6 +12,7 @@ mod ids;
 mod imported;
 pub mod job;
 mod judge;
+pub mod limits;
 mod plan;
 mod predictions;
 mod registry;
@@ -23,7 +24,7 @@ mod splits;
 pub mod status;
 
 pub use algorithm_config::{AlgorithmConfig, SweptValue, find_by_label};
-pub use capabilities::Capabilities;
+pub use capabilities::{BuiltInCode, Capabilities};
 pub use dataset_entry::DatasetEntry;
 pub use fold_count::{FoldCount, ParseFoldCountError};
 pub use ids::{RunId, RunKey, StudyId};

@@ -99,6 +99,12 @@ impl Plan {
                 .describe(&config.settings, plan.budget)
                 .map_err(|error| about(&config.label, error))?;
             for dataset in 0..plan.datasets.len() {
+                let (run, entry) = (
+                    plan.run_spec(dataset, &config.settings, &config, 0),
+                    &plan.datasets[dataset],
+                );
+                (registry.check_size(&run, entry))
+                    .map_err(|error| about(&format!("{} on {}", config.label, entry.name), error))?;
                 let cell = plan.identify(dataset, &config, &description, registry);
                 plan.cells[dataset].push(cell);
             }
@@ -303,6 +309,8 @@ impl Design {
         require(self.seeds.iter().all(|&seed| i64::try_from(seed).is_ok()), || {
             "a seed is too large".to_owned()
         })?;
+        (self.statistics.check_size(self.datasets.len(), self.algorithms.len())).map_err(PlanError)?;
+        crate::limits::check_datasets(&self.datasets).map_err(PlanError)?;
         distinct("seed", self.seeds.iter())?;
         distinct("dataset", self.datasets.iter().map(|dataset| &dataset.name))?;
         let labels = self.algorithms.iter().map(|config| &config.label);

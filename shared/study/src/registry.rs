@@ -4,6 +4,7 @@ use swarmsift_data::Digest;
 use swarmsift_types::{Budget, ModelSpec, Provenance, Settings};
 
 use crate::spec::KeyError;
+use crate::{DatasetEntry, RunSpec};
 
 /// The algorithms and models that a process can run. `swarmsift-run` has the built-in ones.
 pub trait Registry {
@@ -13,7 +14,13 @@ pub trait Registry {
     /// The names of the parameters of islands.
     fn island_parameter_names(&self) -> Vec<&str>;
 
-    /// Checks `settings` as far as that needs no data, and describes the algorithm that they run.
+    /// Checks `settings` as far as that needs no data.
+    fn check(&self, settings: &Settings, budget: Budget) -> Result<(), KeyError>;
+
+    /// Fails if this run on this dataset would be over a limit on its size.
+    fn check_size(&self, run: &RunSpec, dataset: &DatasetEntry) -> Result<(), String>;
+
+    /// Checks `settings` in the same way as [`Self::check`], and describes the algorithm that they run.
     fn describe(&self, settings: &Settings, budget: Budget) -> Result<AlgorithmDescription, KeyError>;
 
     /// Changes whenever the model, or the splitting and scaling of its rows, would give other losses.

@@ -4,9 +4,10 @@ use std::fmt;
 use std::io::{BufReader, Read};
 
 use serde::{Deserialize, Serialize};
+use swarmsift_text::{memory_size, quote_some};
 use swarmsift_types::{Interim, PythonCode};
 
-use crate::{Plan, RunId, StudyId};
+use crate::{BuiltInCode, Plan, RunId, StudyId};
 
 /// A coordinator's studies and workers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -68,6 +69,12 @@ pub struct StudyStatus {
     /// The Python code that some of its runs wait for, because no worker has it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing_code: Vec<PythonCode>,
+    /// Its built-in algorithms that wait, because the workers' builds would give other results.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_algorithms: Vec<String>,
+    /// The bytes that its largest run needs, if no worker has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory_needed: Option<u64>,
 }
 
 impl StudyStatus {
@@ -96,7 +103,21 @@ impl StudyStatus {
             failed,
             seconds_left: None,
             missing_code: Vec::new(),
+            missing_algorithms: Vec::new(),
+            memory_needed: None,
         }
+    }
+
+    /// Says what memory or build some of its runs wait for, if any do.
+    pub fn shortage(&self) -> Option<String> {
+        if let Some(bytes) = self.memory_needed {
+            return Some(format!(
+                "some of its runs need {} of memory, and no worker has that much for its jobs",
+                memory_size(bytes)
+            ));
+        }
+        let names = quote_some(&self.missing_algorithms);
+        (!names.is_empty()).then(|| format!("no worker's build gives the coordinator's results for {names}"))
     }
 }
 
@@ -109,7 +130,12 @@ pub struct WorkerInfo {
     pub host: String,
     pub pid: u32,
     pub threads: usize,
+    /// The bytes that its jobs and caches may take together.
+    pub memory: u64,
     pub instruction_set: String,
+    pub build: String,
+    #[serde(skip)]
+    pub built_in: BuiltInCode,
     /// The identities of what it offers beyond the built-in algorithms, such as Python code.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub capabilities: Vec<String>,

@@ -8,4 +8,4 @@ mod wording;
 pub use list::split_names;
 pub use message::{Message, OptionRef, option};
 pub use suggest::{closest, did_you_mean};
-pub use wording::{MAX_NAMES_SHOWN, count, grouped, printable, quote, quote_first, quote_some, shortened};
+pub use wording::{MAX_NAMES_SHOWN, count, grouped, memory_size, printable, quote, quote_first, quote_some, shortened};

@@ -16,6 +16,11 @@ pub fn grouped(number: u64) -> String {
     }
 }
 
+/// A number of bytes, such as `1.5 GiB`.
+pub fn memory_size(bytes: u64) -> String {
+    bytesize::ByteSize(bytes).to_string()
+}
+
 /// `1 seed`, `30 seeds`, `2 classes`.
 pub fn count(number: usize, noun: &str) -> String {
     let ending = match number {

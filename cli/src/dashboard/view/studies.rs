@@ -77,7 +77,7 @@ impl StudiesView<'_> {
             ))
         } else if let Some(problem) = &status.problem {
             Some(("All work is on hold.", format!("Results cannot be stored ({problem}).")))
-        } else if let Some(notice) = status.studies.iter().find_map(crate::missing_code_notice) {
+        } else if let Some(notice) = status.studies.iter().find_map(crate::waiting_notice) {
             Some(("A study is waiting for a worker.", format!("So far {notice}")))
         } else if self.is_cluster() && status.workers.is_empty() {
             Some((

@@ -8,7 +8,7 @@ use swarmsift_data::Mask;
 use swarmsift_types::{BatchBounds, Bound, Score};
 
 /// The size at which the cache is cleared.
-const MAX_BYTES: usize = 32 << 20;
+pub const MAX_BYTES: usize = 32 << 20;
 /// About how much memory an entry takes, apart from its mask's bits.
 const ENTRY_OVERHEAD_BYTES: usize = 96;
 

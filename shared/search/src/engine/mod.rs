@@ -21,6 +21,7 @@ use swarmsift_data::{Digest, Mask};
 use swarmsift_types::{BatchBounds, Budget, Interim, Score, Settings};
 
 use self::archipelago::Archipelago;
+pub(crate) use self::cache::MAX_BYTES as MAX_CACHE_BYTES;
 use self::cache::{PendingBatch, ScoreCache};
 pub use self::command::command_cpu_time;
 use self::history::History;
@@ -30,6 +31,16 @@ use crate::{Outcome, Problem, SearchError, algorithm};
 
 /// The limit on individuals times features. A few vectors are kept for each individual, so this is some gigabytes.
 const MAX_COORDINATES: usize = 100_000_000;
+
+pub(crate) fn check_coordinates(individuals: usize, features: usize) -> Result<(), SearchError> {
+    if individuals.saturating_mul(features) > MAX_COORDINATES {
+        return Err(SearchError::Problem(format!(
+            "{individuals} individuals of {features} features each would not fit in memory (the limit is \
+             {MAX_COORDINATES} coordinates); lower `population` or add a `prefilter`"
+        )));
+    }
+    Ok(())
+}
 
 /// One search, driven by calling [`Search::ask`] and [`Search::tell`] in turn.
 #[derive(Serialize, Deserialize)]
@@ -76,13 +87,7 @@ impl Search {
             resolved.islands = vec![ResolvedIsland::with_defaults(all_features, Budget::Evaluations(2))];
             resolved.migration = None;
         }
-        let (individuals, features) = (resolved.individuals(), space.free_features());
-        if individuals.saturating_mul(features) > MAX_COORDINATES {
-            return Err(SearchError::Problem(format!(
-                "{individuals} individuals of {features} features each would not fit in memory (the limit is \
-                 {MAX_COORDINATES} coordinates); lower `population` or add a `prefilter`"
-            )));
-        }
+        check_coordinates(resolved.individuals(), space.free_features())?;
         let archipelago = Archipelago::start(resolved, &space, problem, key)?;
         let history = History::new(archipelago.keeps_front());
         Ok(Self {

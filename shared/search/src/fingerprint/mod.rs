@@ -6,6 +6,7 @@
 //! - [`ENGINE_REVISION`], for changes to shared code that no probe reaches.
 
 mod encoder;
+mod parts;
 mod probe;
 mod revision;
 
@@ -16,6 +17,7 @@ use swarmsift_data::Digest;
 use swarmsift_types::{ARCHIPELAGO, Command, Settings, Value};
 
 use self::encoder::Encoder;
+pub use self::parts::{PartVersion, part_version, parts, parts_of};
 use self::probe::{DiscreteChange, Probe};
 pub use self::revision::{SourceVersion, source_versions};
 use crate::{Parameter, SearchError, algorithm, algorithms, algorithms_of, island_parameters, python};

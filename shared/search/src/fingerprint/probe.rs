@@ -112,6 +112,13 @@ pub fn encode_build(encoder: &mut Encoder, algorithms: &[Algorithm]) {
     ProbeSearch::wide(prefiltered("anova")).encode(encoder);
 }
 
+/// Encodes the saved state of a probe's first search.
+pub fn encode_state(encoder: &mut Encoder, probe: &Probe) {
+    if let Some(search) = probe.searches()[0].run(encoder) {
+        encoder.bytes(&search.save().unwrap_or_default());
+    }
+}
+
 /// A mix that migrates after every iteration. Its island of random search sends migrants of another family.
 fn on_islands(name: &str, (parameter, value): (&str, Value)) -> Settings {
     let islands = Islands {

@@ -34,9 +34,3 @@ pub fn planned_evaluations(settings: &Settings, budget: Budget, features: usize)
     };
     resolved.islands.iter().map(planned).sum()
 }
-
-/// The number of individuals on all islands together. With the number of features, it sets the size of a search's
-/// state.
-pub fn individuals(settings: &Settings, budget: Budget) -> usize {
-    resolve(settings, budget).map_or(0, |resolved| resolved.individuals())
-}

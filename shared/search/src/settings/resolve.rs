@@ -41,6 +41,11 @@ impl ResolvedSettings {
         self.islands.iter().map(|island| island.schedule.population).sum()
     }
 
+    pub fn max_migrations(&self) -> u64 {
+        let iterations = self.islands.iter().map(|island| island.schedule.iterations).max();
+        (self.migration.as_ref()).map_or(0, |migration| migration.max_migrations(iterations.unwrap_or(0)))
+    }
+
     /// Checks the limits that apply to all islands together.
     fn check_totals(&self) -> Result<(), SettingError> {
         let evaluations: u64 = self.islands.iter().map(|island| island.schedule.evaluations).sum();
@@ -64,13 +69,7 @@ impl ResolvedSettings {
             migration.migrants
         );
         require(migration.migrants <= smallest, "islands.migrants", too_small)?;
-        let iterations = self
-            .islands
-            .iter()
-            .map(|island| island.schedule.iterations)
-            .max()
-            .unwrap_or(0);
-        let migrations = migration.max_migrations(iterations);
+        let migrations = self.max_migrations();
         let too_frequent = format!(
             "this would record {migrations} migrations in a search; the limit is {MAX_MIGRATIONS}, so raise `interval`"
         );

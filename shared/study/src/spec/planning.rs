@@ -154,8 +154,8 @@ impl StudySpec {
                 let settings = spec
                     .resolve(&point.table, &mut resolver)
                     .map_err(|error| here(point.locate(error)))?;
-                match registry.describe(&settings, budget) {
-                    Ok(_) => {}
+                match registry.check(&settings, budget) {
+                    Ok(()) => {}
                     // The budget stands in a table of its own.
                     Err(error) if error.path == ["budget"] => return Err(KeyError::new(self.budget.key(), error)),
                     Err(error) => return Err(here(point.locate(error))),

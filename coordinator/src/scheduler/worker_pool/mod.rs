@@ -1,31 +1,29 @@
 //! The workers and the jobs assigned to them.
 //!
 //! - **Leases.** A worker that stays silent is evicted, and its jobs are requeued.
-//! - **Capabilities.** A job goes only to a worker that has all that it needs.
+//! - **Capabilities.** A job goes only to a worker that has its code, and memory to spare for it.
 //! - **Prefetch.** Each worker holds a short queue of jobs, so that its threads never wait for the network.
 //! - **Work stealing.** An idle thread takes a job that is still queued on another worker.
 //! - **Speculative execution.** An idle thread runs a second attempt at a late job, and the first outcome counts.
 //! - **Poison jobs.** A job whose workers keep crashing is run in isolation, and fails its run if they still do.
 
+mod placement;
+
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
 use std::time::Duration;
 
 use swarmsift_study::Capabilities;
-use swarmsift_study::job::AttemptId;
+use swarmsift_study::job::{AttemptId, MemoryNeed};
 
 use super::core_limits::CoreLimits;
+use super::crashes::{Departure, LostWorkers};
 use super::job_queue::JobQueue;
-use super::{Action, JobKind, RunRef, TICK, Time, WorkerId};
+use super::memory::MemoryLedger;
+use super::{Action, JobKind, Needs, Offer, RunRef, TICK, Time, WorkerId};
 
 /// Each thread is kept supplied with about twice this much work, which hides the latency of the network and the store.
 const PREFETCH: Duration = Duration::from_millis(100);
-
-/// A job that was on this many crashed workers is a suspect. It runs alone, so that another crash can be attributed to
-/// it. One crash is not enough: all the jobs of every preempted worker would run one at a time.
-const CRASHES_BEFORE_ISOLATION: u32 = 2;
-
-/// A job is poison, and fails its run, once this many workers have crashed while it was their only job.
-pub const POISON_CRASH_LIMIT: u32 = 3;
 
 /// The most workers that run one job at once, speculative attempts included.
 const MAX_CONCURRENT_ATTEMPTS: usize = 3;
@@ -34,35 +32,19 @@ const MAX_CONCURRENT_ATTEMPTS: usize = 3;
 /// A slow worker then costs a small share of the time, and one that was late only once is soon back.
 const STRAGGLER_PENALTY: u32 = 10;
 
-/// Why a worker left.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Departure {
-    /// Its connection ended. Unless it was draining, that counts as a crash, which one of its jobs may have caused.
-    Disconnected,
-    /// The coordinator removed it.
-    Evicted,
-}
-
 struct JobState {
     run: RunRef,
     kind: JobKind,
-    needs: Capabilities,
+    needs: Arc<Needs>,
     /// The estimated time that it takes.
     cost: Duration,
     attempts: u32,
     /// The workers whose outcome is awaited, each with its attempt number.
     assignees: Vec<(WorkerId, u32)>,
-    /// How many workers crashed while they held it.
-    crashes: u32,
-    /// How many of those held no other job.
-    solo_crashes: u32,
+    lost_workers: LostWorkers,
 }
 
 impl JobState {
-    fn is_suspect(&self) -> bool {
-        self.crashes >= CRASHES_BEFORE_ISOLATION
-    }
-
     /// The load that the job adds to a worker: its cost, within limits. The minimum bounds the length of a worker's
     /// queue. It is higher for Score jobs, each of which keeps a run open on the coordinator.
     fn weight(&self) -> Duration {
@@ -77,6 +59,8 @@ impl JobState {
 /// An attempt that was sent to a worker and has no outcome yet, even if it was cancelled.
 struct Assignment {
     attempt_id: AttemptId,
+    run: RunRef,
+    memory: MemoryNeed,
     weight: Duration,
     /// When a thread became free for it. Workers take jobs in order.
     started: Option<Time>,
@@ -99,6 +83,7 @@ struct Priority {
 struct WorkerState {
     threads: usize,
     capabilities: Capabilities,
+    memory: MemoryLedger,
     last_heard: Time,
     assigned: VecDeque<Assignment>,
     load: Duration,
@@ -119,6 +104,8 @@ pub struct WorkerPool {
     ready: JobQueue,
     /// Unassigned jobs that must run in isolation.
     suspects: JobQueue,
+    /// A worker that takes no job, because it is making room for a large one.
+    reserved: Option<WorkerId>,
     pub core_limits: CoreLimits,
     /// The source of job ids and of `last_used`.
     counter: u64,
@@ -140,10 +127,12 @@ impl WorkerPool {
             .map(|worker| (worker.assigned.len(), worker.last_heard))
     }
 
-    pub fn join(&mut self, id: WorkerId, threads: usize, capabilities: Capabilities, now: Time) {
+    pub fn join(&mut self, id: WorkerId, offer: Offer, now: Time) {
+        let threads = offer.threads;
         let worker = WorkerState {
             threads,
-            capabilities,
+            capabilities: offer.capabilities,
+            memory: MemoryLedger::new(offer.memory, threads),
             last_heard: now,
             assigned: VecDeque::new(),
             load: Duration::ZERO,
@@ -184,12 +173,11 @@ impl WorkerPool {
             let Some(job) = self.release(id, *attempt_id) else {
                 continue;
             };
-            if departure == Departure::Disconnected && !was_draining {
-                job.crashes += 1;
-                job.solo_crashes += u32::from(assigned.len() == 1);
+            if !was_draining {
+                job.lost_workers.record(departure, assigned.len() == 1);
             }
-            if job.solo_crashes >= POISON_CRASH_LIMIT {
-                actions.push(Action::FailPoisonedRun(job.run));
+            if job.lost_workers.is_poison() {
+                actions.push(Action::FailPoisonedRun(job.run, job.lost_workers));
                 self.drop_job(attempt_id.job, actions);
             } else {
                 self.requeue(attempt_id.job);
@@ -216,7 +204,7 @@ impl WorkerPool {
         }
     }
 
-    pub fn add_job(&mut self, run: RunRef, kind: JobKind, cost: Duration, needs: Capabilities) -> u64 {
+    pub fn add_job(&mut self, run: RunRef, kind: JobKind, cost: Duration, needs: Arc<Needs>) -> u64 {
         self.counter += 1;
         self.ready.insert(self.counter, &needs);
         self.jobs.insert(
@@ -228,8 +216,7 @@ impl WorkerPool {
                 cost,
                 attempts: 0,
                 assignees: Vec::new(),
-                crashes: 0,
-                solo_crashes: 0,
+                lost_workers: LostWorkers::default(),
             },
         );
         self.counter
@@ -286,36 +273,10 @@ impl WorkerPool {
 
     /// Assigns jobs until none is left that a worker can take.
     pub fn assign_ready_jobs(&mut self, now: Time, actions: &mut Vec<Action>) {
-        while let Some((job, worker)) = (self.suspects.first_match(|needs| self.next_empty_worker(needs)))
-            .or_else(|| self.ready.first_match(|needs| self.next_worker(needs)))
-        {
+        while let Some((job, worker)) = self.next_assignment() {
             self.dequeue(job);
             self.assign(job, worker, now, actions);
         }
-    }
-
-    /// The worker that a job with these needs would go to now, if any can take one.
-    ///
-    /// One that could run a waiting suspect gets nothing else, so that it empties and can run that alone.
-    pub fn next_worker(&self, needs: &Capabilities) -> Option<WorkerId> {
-        self.first_available(needs, |worker| !self.suspects.has_job_for(&worker.capabilities))
-    }
-
-    /// Whether any worker that takes jobs, busy or not, could do one with these needs.
-    pub fn has_worker_for(&self, needs: &Capabilities) -> bool {
-        (self.workers.values()).any(|worker| !worker.is_draining && worker.capabilities.covers(needs))
-    }
-
-    fn next_empty_worker(&self, needs: &Capabilities) -> Option<WorkerId> {
-        self.first_available(needs, |worker| worker.assigned.is_empty())
-    }
-
-    fn first_available(&self, needs: &Capabilities, is_wanted: impl Fn(&WorkerState) -> bool) -> Option<WorkerId> {
-        let may_share = self.core_limits.has_room(needs);
-        self.available.iter().map(|priority| priority.id).find(|id| {
-            let worker = &self.workers[id];
-            worker.capabilities.covers(needs) && (may_share || !self.is_shared(*id)) && is_wanted(worker)
-        })
     }
 
     fn dequeue(&mut self, job_id: u64) {
@@ -352,13 +313,14 @@ impl WorkerPool {
                 }
             }
             // A job that moves between shared workers takes no more of its user's cores.
-            let may_share = self.core_limits.has_room(&job.needs)
+            let may_share = self.core_limits.has_room(&job.needs.capabilities)
                 || started.is_none() && job.assignees.iter().any(|&(id, _)| self.is_shared(id));
             let can_take_job = |id: &WorkerId| {
                 job.assignees.iter().all(|assignee| assignee.0 != *id)
-                    && self.workers[id].capabilities.covers(&job.needs)
+                    && self.reserved != Some(*id)
+                    && self.workers[id].has_room(self.demand(job_id))
                     && (may_share || !self.is_shared(*id))
-                    && (!job.is_suspect() || self.workers[id].assigned.is_empty())
+                    && (!job.lost_workers.is_suspect() || self.workers[id].assigned.is_empty())
             };
             let Some(idle_worker) = self.idle().find(can_take_job) else {
                 continue;
@@ -389,17 +351,21 @@ impl WorkerPool {
             attempt: job.attempts,
         };
         if worker.capabilities.user().is_none() {
-            self.core_limits.acquire(&job.needs, attempt_id);
+            self.core_limits.acquire(&job.needs.capabilities, attempt_id);
         }
         let weight = job.weight();
         let went_to_idle_thread = worker.assigned.len() < worker.threads;
         let started = went_to_idle_thread.then_some(now);
+        let memory = job.needs.memory(job.kind);
+        worker.memory.add(job.run, memory);
         worker.assigned.push_back(Assignment {
             attempt_id,
+            run: job.run,
+            memory,
             weight,
             started,
             went_to_idle_thread,
-            is_isolated: job.is_suspect(),
+            is_isolated: job.lost_workers.is_suspect(),
         });
         worker.load += weight;
         actions.push(Action::Assign {
@@ -407,6 +373,7 @@ impl WorkerPool {
             attempt_id,
             run: job.run,
             kind: job.kind,
+            memory,
         });
         self.update_priority(id);
     }
@@ -415,7 +382,7 @@ impl WorkerPool {
         let Some(state) = self.jobs.get_mut(&job) else { return };
         for (worker, attempt) in state.assignees.drain(..) {
             let attempt_id = AttemptId { job, attempt };
-            self.core_limits.release(&state.needs, attempt_id);
+            self.core_limits.release(&state.needs.capabilities, attempt_id);
             actions.push(Action::Cancel { worker, attempt_id });
         }
     }
@@ -428,7 +395,7 @@ impl WorkerPool {
             .iter()
             .position(|&assignee| assignee == (worker, attempt_id.attempt))?;
         job.assignees.remove(position);
-        self.core_limits.release(&job.needs, attempt_id);
+        self.core_limits.release(&job.needs.capabilities, attempt_id);
         Some(job)
     }
 
@@ -438,7 +405,7 @@ impl WorkerPool {
         if !job.assignees.is_empty() {
             return;
         }
-        if job.is_suspect() {
+        if job.lost_workers.is_suspect() {
             self.suspects.insert(job_id, &job.needs);
         } else {
             self.ready.insert(job_id, &job.needs);
@@ -454,6 +421,7 @@ impl WorkerPool {
             .position(|assignment| assignment.attempt_id == attempt_id)?;
         let assignment = worker.assigned.remove(position)?;
         worker.load -= assignment.weight;
+        worker.memory.remove(assignment.run, assignment.memory);
         if let Some(next) = worker.assigned.get_mut(worker.threads - 1) {
             next.started.get_or_insert(now);
         }
