@@ -9,7 +9,7 @@
 //! ```
 
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use ndarray::{Array2, ArrayView2};
 pub use swarmsift_data::{Column, ColumnKind, Dataset, Mask, Samples, Scaling, Targets, Task};
@@ -63,4 +63,10 @@ pub fn read_text(path: &Path) -> crate::Result<String> {
 /// Whether both paths exist and lead to one file.
 pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
     a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+/// A data file, and the other files that `options` read with it.
+pub(crate) fn source_files(file: &Path, options: &ReadOptions) -> Vec<PathBuf> {
+    let companions = options.sample_sheet.iter().chain(&options.label_file).cloned();
+    [file.to_owned()].into_iter().chain(companions).collect()
 }

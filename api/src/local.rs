@@ -26,13 +26,18 @@ const OWNER: &str = "local";
 /// Computes whatever of the study is not yet in the store, and gives the store back.
 pub(crate) fn run(
     study: Study,
-    store: Writer,
+    mut store: Writer,
     threads: Option<NonZeroUsize>,
     memory: Option<u64>,
     observer: &mut dyn Observer,
 ) -> Result<(StudyId, Store)> {
     swarmsift_run::self_test()?;
     let (pool, observer) = (thread_pool(threads)?, SharedObserver::new(observer));
+    for run in store.discard_damaged(&study.plan)? {
+        observer.notify(Event::RunDamaged {
+            run: &study.plan.describe(run),
+        });
+    }
     let (threads, budget) = (
         pool.current_num_threads(),
         MemoryBudget::new(&study.plan, memory, &pool),

@@ -96,6 +96,11 @@ pub enum Event<'a> {
         /// What [`Results::open_study`](crate::Results::open_study) takes to read them.
         id: StudyId,
     },
+    /// A run in the results folder does not match its checksum, and is computed again.
+    RunDamaged {
+        /// Its algorithm, dataset and seed, in words.
+        run: &'a str,
+    },
     /// A coordinator has accepted a study.
     Submitted {
         /// The study's id there.

@@ -55,7 +55,10 @@ impl Results {
             printable(id)
         );
         for id in all {
-            let plan = store.study(id)?.plan;
+            let Some(plan) = store.intact_study(id)?.map(|study| study.plan) else {
+                message += &format!("\n  {id}  damaged");
+                continue;
+            };
             let (name, runs) = (printable(&plan.name), count(plan.run_count(), "run"));
             message += &format!("\n  {id}  {name}, {runs}, by swarmsift {}", plan.version());
         }

@@ -11,12 +11,14 @@ use swarmsift_study::{Design, ImportedResults};
 use swarmsift_text::closest;
 
 use crate::catalogue::{self, Cache};
-use crate::data::dataset_name;
+use crate::data::{dataset_name, source_files};
 use crate::{Event, Observer};
 
 pub(crate) struct Sources<'a> {
     pub cache: &'a Cache,
     pub observer: &'a mut dyn Observer,
+    /// The user's own files that have been read.
+    pub files: Vec<PathBuf>,
 }
 
 pub(crate) enum Located {
@@ -82,6 +84,10 @@ impl DataSource for Sources<'_> {
             Located::Memory(data) => (Loaded::from(Arc::unwrap_or_clone(data)), None, None),
             Located::File { path, options, credit } => {
                 let loaded = swarmsift_formats::read(&path, &options).map_err(|error| error.to_string())?;
+                // A benchmark set is public, wherever it is kept.
+                if credit.is_none() {
+                    self.files.extend(source_files(&path, &options));
+                }
                 let reading = loaded.summary();
                 self.observer.notify(Event::DatasetRead {
                     name,

@@ -9,8 +9,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use swarmsift_data::Samples;
 use swarmsift_host::HostPool;
+use swarmsift_report::access::Access;
 use swarmsift_run::{BuiltIn, estimate_time, planned_evaluations};
-use swarmsift_store::{Store, Writer};
+use swarmsift_store::{FILE_NAME, Store, Writer};
 use swarmsift_study::spec::{Table, from_table};
 use swarmsift_study::{Plan, RunId, StudyId, StudySpec, find_by_label};
 use swarmsift_text::{did_you_mean, option};
@@ -57,6 +58,8 @@ pub struct Study {
     pub(crate) data: Vec<Arc<Samples>>,
     /// Its Python code, as it was when the study was planned.
     pub(crate) python: Arc<HostPool>,
+    /// Who may read its data files, and so its results.
+    pub(crate) access: Access,
 }
 
 /// How to run a study. By default it runs on all of this machine's cores, and its results stay in memory.
@@ -118,9 +121,17 @@ impl Study {
         cache: &Cache,
         observer: &mut dyn Observer,
     ) -> Result<Self> {
-        let (plan, data) = spec.plan(&BuiltIn, &mut Sources { cache, observer }, &mut python)?;
+        let files = Vec::new();
+        let mut sources = Sources { cache, observer, files };
+        let (plan, data) = spec.plan(&BuiltIn, &mut sources, &mut python)?;
+        let access = Access::of(sources.files.iter().map(PathBuf::as_path));
         let python = Arc::new(python);
-        Ok(Self { plan, data, python })
+        Ok(Self {
+            plan,
+            data,
+            python,
+            access,
+        })
     }
 
     /// Its datasets, algorithms and seeds, with every default filled in.
@@ -139,7 +150,7 @@ impl Study {
         }
         options.backend.check()?;
         // A folder that cannot be written should be known now, not hours from now.
-        let mut store = open_store(options.out.as_deref())?;
+        let mut store = open_store(options.out.as_deref(), &self.access)?;
         if let Some(id) = self.outdated_namesake(store.reader())? {
             observer.notify(Event::EarlierStudyKept { id });
         }
@@ -190,7 +201,9 @@ impl Study {
         let Some(id) = store.studies()?.pop() else {
             return Ok(None);
         };
-        let earlier = store.study(id)?.plan;
+        let Some(earlier) = store.intact_study(id)?.map(|study| study.plan) else {
+            return Ok(None);
+        };
         let is_outdated = || earlier != self.plan && !earlier.runs_commands() && !earlier.is_current(&BuiltIn);
         Ok((earlier.name == self.plan.name && is_outdated()).then_some(id))
     }
@@ -217,7 +230,14 @@ impl Study {
     }
 }
 
-/// The store in `folder`, or else one in memory.
-pub(crate) fn open_store(folder: Option<&Path>) -> Result<Writer> {
-    Ok(folder.map_or_else(Writer::in_memory, Writer::open)?)
+/// The store in `folder`, or else one in memory. It holds each row's label, so it gets no more than `access`. The files
+/// that are made from a store get no more than it has.
+pub(crate) fn open_store(folder: Option<&Path>, access: &Access) -> Result<Writer> {
+    let Some(folder) = folder else {
+        return Ok(Writer::in_memory()?);
+    };
+    let file = folder.join(FILE_NAME);
+    let created = std::fs::create_dir_all(folder).and_then(|()| access.create_or_restrict(&file));
+    created.map_err(Error::writing(file))?;
+    Ok(Writer::open(folder)?)
 }

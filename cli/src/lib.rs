@@ -9,7 +9,7 @@ mod settings;
 mod terminal;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::Parser;
 use swarmsift::Study;
@@ -20,7 +20,7 @@ use crate::settings::NodeSettings;
 use crate::terminal::logging;
 use crate::terminal::output::{self, Output};
 use crate::terminal::progress::Progress;
-pub use crate::terminal::progress::waiting_notice;
+pub use crate::terminal::progress::{damaged_run_notice, waiting_notice};
 
 /// Finds small sets of columns that classify well, and compares the algorithms that search for them.
 #[derive(Parser)]
@@ -46,7 +46,7 @@ struct Cli {
         env = "SWARMSIFT_CONFIG",
         help_heading = "General"
     )]
-    config: Option<PathBuf>,
+    config: Option<OsString>,
 
     #[command(flatten)]
     logging: logging::Options,
@@ -84,7 +84,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 
 fn run(arguments: Vec<OsString>) -> Result {
     let cli = Cli::parse_from(["swarmsift".into()].iter().chain(&arguments));
-    let node = NodeSettings::load(cli.config.as_deref())?;
+    let node = NodeSettings::load(cli.config.as_deref().filter(|file| !file.is_empty()).map(Path::new))?;
     logging::start(node.resolve(cli.logging)?, cli.command.is_service());
     swarmsift::choose_instruction_set_from_environment()?;
     let context = Context {

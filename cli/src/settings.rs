@@ -1,5 +1,6 @@
 //! Settings of this process as opposed to a study's: from a file, then the environment, then flags.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -41,13 +42,12 @@ pub struct NodeSettings(Config);
 
 impl NodeSettings {
     pub fn load(file: Option<&Path>) -> Result<Self> {
-        let from_file = file.map(|path| File::from(path).format(FileFormat::Toml));
+        let from_file = file.map(|path| File::from(expand_home(path)).format(FileFormat::Toml));
         let from_file = Config::builder()
             .add_source(Vec::from_iter(from_file))
             .build()
             .or_bad_input()?;
-        let keys: std::collections::BTreeMap<String, config::Value> =
-            from_file.clone().try_deserialize().or_bad_input()?;
+        let keys: BTreeMap<String, config::Value> = from_file.clone().try_deserialize().or_bad_input()?;
         if let (Some(path), Some(key)) = (file, keys.keys().find(|key| !KEYS.contains(&key.as_str()))) {
             return bad_input(format!(
                 "{}: unknown key `{key}`; {}",
@@ -83,13 +83,30 @@ impl NodeSettings {
             .as_object_mut()
             .expect("flags are a struct")
             .retain(|_, value| !value.is_null());
-        let layers = Config::builder()
+        let mut layers = Config::builder()
             .add_source(self.0.clone())
             .add_source(Config::try_from(&given).or_bad_input()?);
+        let values: BTreeMap<String, config::Value> =
+            layers.build_cloned().and_then(Config::try_deserialize).or_bad_input()?;
+        for (key, value) in values {
+            // Only a path starts like this. No shell has seen it if it comes from a file, or follows `=` or a quote.
+            if let Some(path) = value.into_string().ok().filter(|text| Path::new(text).starts_with("~")) {
+                let expanded = expand_home(path.as_ref()).to_string_lossy().into_owned();
+                layers = layers.set_override(key, expanded).or_bad_input()?;
+            }
+        }
         layers
             .build()
             .and_then(Config::try_deserialize)
             .or_else(|error| bad_input(format!("in the node settings: {error}")))
+    }
+}
+
+/// Replaces a leading `~` by the user's home folder.
+fn expand_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
     }
 }
 

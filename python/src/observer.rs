@@ -53,6 +53,7 @@ impl Observer for PythonObserver {
                     let blocked_by = notice.as_deref().or(blocked_by);
                     progress.call_method1("update", (study.finished, study.failed, study.runs, blocked_by))
                 }
+                Event::RunDamaged { run } => progress.call_method1("warn", (swarmsift_cli::damaged_run_notice(run),)),
                 Event::Reconnecting(reason) => progress.call_method1("wait", (reason,)),
                 Event::Ended => progress.call_method0("close"),
                 _ => return Ok(()),

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 const ANSWER_TIME: Duration = Duration::from_secs(4);
 
 impl Client {
-    /// Succeeds if the coordinator is serving. It sends no token.
+    /// Succeeds if the coordinator is serving, which takes an engine that answers. It sends no token.
     ///
     /// It keeps trying for `wait`, also while the access file is missing or stale.
     pub fn check_health(&mut self, wait: Duration) -> Result<()> {
@@ -36,6 +36,6 @@ async fn check(contact: &Contact) -> Result<()> {
         .await?;
     match reply.get_ref().status() {
         ServingStatus::Serving => Ok(()),
-        _ => Err(Error::Disconnected("the coordinator is not serving".to_owned())),
+        _ => Err(Error::Disconnected("the coordinator is stuck; see its log".to_owned())),
     }
 }

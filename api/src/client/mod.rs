@@ -11,7 +11,8 @@ use std::time::Duration;
 use connection::{Connection, Retry};
 pub use fetch::Mirror;
 use swarmsift_proto::{Contact, pb};
-use swarmsift_store::Writer;
+use swarmsift_report::access::Access;
+use swarmsift_store::{Store, Writer};
 use swarmsift_study::StudyId;
 use swarmsift_study::status::{ClusterStatus, StudyState, StudyStatus, UnderWay};
 use swarmsift_text::{count, did_you_mean, printable};
@@ -136,8 +137,16 @@ impl Client {
     }
 
     /// Downloads the study with as many runs as it has so far: into the results folder `out`, or else into memory.
+    ///
+    /// It is not known here who may read the data, so only you can read the files, unless the folder has the study already.
     pub fn fetch(&mut self, id: StudyId, out: Option<&Path>, observer: &mut dyn Observer) -> Result<Results> {
-        let mut store = open_store(out)?;
+        let has_study = out.is_some_and(|out| Store::open(out).is_ok_and(|store| store.study(id).is_ok()));
+        let access = if has_study {
+            Access::default()
+        } else {
+            Access::private()
+        };
+        let mut store = open_store(out, &access)?;
         self.fetch_into(id, &mut store, observer)?;
         Results::conclude(store.into_reader(), id, out)
     }

@@ -44,12 +44,14 @@
 mod access;
 mod accounts;
 mod address;
+mod backup;
 mod coordinator;
 mod worker;
 
 pub use access::AccessRequest;
 pub use accounts::{AccountSummary, Administration};
 pub use address::{listen, with_port};
+pub use backup::{Backup, back_up};
 pub use coordinator::Coordinator;
 pub use swarmsift_coordinator::scheduler::Dispatch;
 pub use swarmsift_coordinator::server::{AuditAction, AuditEntry, Connection, DEFAULT_WORKER, Gate, Role};

@@ -26,6 +26,7 @@ use swarmsift_data::Samples;
 use swarmsift_formats::{Loaded, ReadOptions};
 use swarmsift_pipeline::FittedPipeline;
 pub use swarmsift_report::PAGE;
+use swarmsift_report::access::Access;
 pub use swarmsift_report::selection::{prediction_text, prediction_warnings, selection_html, selection_text};
 use swarmsift_select::{Procedure, Runs, TrainingData};
 pub use swarmsift_select::{Request, SelectError, SplitChoice};
@@ -177,12 +178,14 @@ impl<'a> Runner<'a> {
     fn run(&mut self, plan: Option<Plan>) -> Result<Vec<Vec<RunResult>>> {
         let Some(plan) = plan else { return Ok(Vec::new()) };
         let data = vec![self.samples.clone()];
-        let store = open_store(self.folder.as_deref())?;
+        // The folder of the runs is closed as a whole.
+        let store = open_store(self.folder.as_deref(), &Access::default())?;
         let (id, store) = self.backend.compute(
             Study {
                 plan,
                 data,
                 python: Default::default(),
+                access: Access::default(),
             },
             store,
             self.observer,

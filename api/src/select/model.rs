@@ -16,8 +16,7 @@ use swarmsift_study::selection::PredictionSummary;
 use swarmsift_text::{Message, option};
 use swarmsift_types::ModelChoice;
 
-use super::output::source_files;
-use crate::data::is_same_file;
+use crate::data::{is_same_file, source_files};
 use crate::{Error, Result};
 
 /// Selected features with the model that was fitted on them. It classifies new rows.
@@ -48,6 +47,8 @@ impl Model {
     }
 
     /// Saves the model alone in `folder`, for [`Self::open`]. It replaces only a model that was saved in this way.
+    ///
+    /// Only its owner can read the file, since it may hold rows of the data.
     pub fn save(&self, folder: &Path) -> Result<()> {
         if folder.join(PAGE).exists() {
             let folder = folder.display();
@@ -55,7 +56,7 @@ impl Model {
                 "{folder} holds a report; save the model in another folder"
             )));
         }
-        let written = Folder::open(folder).and_then(|mut folder| folder.write(MODEL, self.to_json()));
+        let written = Folder::fill(folder, &Access::private(), |folder| folder.write(MODEL, self.to_json()));
         Ok(written.map_err(ReportError::from)?)
     }
 

@@ -10,7 +10,7 @@ use swarmsift_select::{Procedure, TrainingData};
 use swarmsift_text::{Message, option};
 
 use super::Selection;
-use crate::data::is_same_file;
+use crate::data::{is_same_file, source_files};
 use crate::{Error, Result};
 
 /// Where in the folder the runs are stored, so that an interrupted selection carries on.
@@ -100,10 +100,4 @@ impl Output {
             .map_err(ReportError::from)?;
         Ok(())
     }
-}
-
-/// A data file, and the other files that `options` read with it.
-pub(super) fn source_files(file: &Path, options: &ReadOptions) -> Vec<PathBuf> {
-    let companions = options.sample_sheet.iter().chain(&options.label_file).cloned();
-    [file.to_owned()].into_iter().chain(companions).collect()
 }

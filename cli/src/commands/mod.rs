@@ -2,6 +2,7 @@
 
 mod access;
 mod algorithms;
+mod backup;
 mod cancel;
 mod completions;
 mod coordinator;
@@ -60,6 +61,8 @@ pub enum Command {
     Delete(cancel::Args),
     /// Make, limit and revoke a coordinator's access files, and show who did what
     Access(access::Args),
+    /// Copy a coordinator's state folder, also while it runs
+    Backup(backup::Args),
     /// Check that a coordinator is serving
     Health(health::Args),
     /// Print a shell's completion script
@@ -91,6 +94,7 @@ impl Command {
             Self::Cancel(args) => cancel::cancel(args, context),
             Self::Delete(args) => cancel::delete(args, context),
             Self::Access(args) => access::run(args, context),
+            Self::Backup(args) => backup::run(args, context),
             Self::Health(args) => health::run(args, context),
             Self::Completions(args) => completions::run(args),
         }

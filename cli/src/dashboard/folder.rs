@@ -123,7 +123,10 @@ fn read_statuses(folder: &Path, plans: &mut HashMap<StudyId, StoredStudy>) -> Re
     let status = |id| {
         let StoredStudy { owner, plan, .. } = match plans.entry(id) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(store.study(id)?),
+            Entry::Vacant(new) => match store.intact_study(id)? {
+                Some(study) => new.insert(study),
+                None => return Ok(StudyStatus::damaged(id)),
+            },
         };
         let unfinished = store.unfinished(plan)?;
         let state = if id == latest {

@@ -84,6 +84,14 @@ impl Progress {
     }
 }
 
+/// What to tell the user about [`Event::RunDamaged`].
+pub fn damaged_run_notice(run: &str) -> String {
+    format!(
+        "The stored run of {} is damaged, and is computed again.",
+        printable(run)
+    )
+}
+
 impl Observer for Progress {
     fn notify(&mut self, event: Event) {
         match event {
@@ -112,6 +120,7 @@ impl Observer for Progress {
             Event::EarlierStudyKept { id } => note(format_args!(
                 "Another build ran this study in the folder. Its runs are kept: see them with `swarmsift report DIR --study {id}`."
             )),
+            Event::RunDamaged { run } => note(damaged_run_notice(run)),
             Event::Submitted { id, name, runs } if self.announces => note(submitted(id, name, runs)),
             Event::Progress { study, blocked_by } => {
                 self.set_blocked_by(waiting_notice(study).as_deref().or(blocked_by));

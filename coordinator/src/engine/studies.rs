@@ -1,5 +1,6 @@
 //! Starts, resumes, finishes, cancels and deletes studies.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use swarmsift_data::{Digest, Targets};
@@ -37,6 +38,11 @@ impl KnownStudy {
         self.status.id
     }
 
+    /// Whether its plan cannot be read, so that its user is not known.
+    pub fn is_damaged(&self) -> bool {
+        self.status.state == StudyState::Damaged
+    }
+
     pub fn name(&self) -> &str {
         &self.status.name
     }
@@ -65,10 +71,14 @@ impl Engine {
     /// `targets` are those of its datasets, in order.
     pub fn start(&mut self, owner: String, plan: Plan, targets: &[&Targets]) -> Result<StudyId, StoreError> {
         let id = plan.id(&owner);
+        let damaged = self.write_buffer.store.discard_damaged(&plan)?;
+        for &run in &damaged {
+            tracing::warn!(study = %id, run = plan.describe(run), "a stored run is damaged, and is computed again");
+        }
         let known = self.studies.iter().find(|study| study.id() == id);
         if known
             .and_then(|study| self.active.get(&study.activation?))
-            .is_some_and(|active| active.failed == 0)
+            .is_some_and(|active| active.failed == 0 && damaged.is_empty())
         {
             return Ok(id);
         }
@@ -91,10 +101,28 @@ impl Engine {
     /// Loads every stored study, and resumes those that are unfinished.
     pub fn restore(&mut self) -> Result<(), StoreError> {
         for id in self.write_buffer.store.reader().studies()? {
-            let study = self.write_buffer.store.reader().study(id)?;
-            self.load_study(study, |plan| plan.is_current(&swarmsift_run::BuiltIn))?;
+            let study = self.write_buffer.store.reader().study(id);
+            match study.and_then(|study| self.load_study(study, |plan| plan.is_current(&swarmsift_run::BuiltIn))) {
+                Err(error) if error.is_damage() => {
+                    tracing::error!(study = %id, "{}", error.kind);
+                    self.studies.push(KnownStudy {
+                        status: StudyStatus::damaged(id),
+                        activation: None,
+                        user: None,
+                        datasets: Vec::new(),
+                    });
+                }
+                loaded => loaded?,
+            }
         }
         Ok(())
+    }
+
+    /// The datasets of all stored studies, also of those whose plans are damaged.
+    pub fn datasets_in_use(&self) -> Result<HashSet<Digest>, StoreError> {
+        let mut datasets = self.write_buffer.store.reader().datasets()?;
+        datasets.extend(self.studies.iter().flat_map(|study| &study.datasets));
+        Ok(datasets)
     }
 
     /// Stops a study and keeps its finished runs. `requester` must be its owner, or `None` to skip that check.

@@ -39,7 +39,7 @@ impl Engine {
     pub fn is_taken(&self, id: StudyId, user: Option<&str>) -> bool {
         self.studies
             .iter()
-            .any(|study| study.id() == id && study.user.as_deref() != user)
+            .any(|study| study.id() == id && study.user.as_deref() != user && !study.is_damaged())
     }
 
     pub fn studies_of(&self, user: &str) -> Vec<StudyId> {

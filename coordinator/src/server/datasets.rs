@@ -21,7 +21,7 @@ const READ_ATTEMPTS: usize = 60;
 const UPLOAD_PREFIX: &str = "upload-";
 
 pub struct DatasetFiles {
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     loaded: MemoryCache<Digest, Samples>,
     partial: PartialUploads,
 }
@@ -60,8 +60,13 @@ impl DatasetFiles {
 
     pub fn load(&self, digest: Digest) -> Result<Arc<Samples>, RunError> {
         let read = || {
-            self.file(digest)
-                .and_then(|(file, length)| Ok((Samples::read_from(file, length)?, length as usize)))
+            let (file, length) = self.file(digest)?;
+            let samples = Samples::read_from(file, length)?;
+            if samples.digest().0 != digest {
+                let cause = "the coordinator's copy is damaged; submitting the study again replaces it";
+                return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
+            }
+            Ok((samples, length as usize))
         };
         let read_with_retry = || {
             read.retry(ConstantBuilder::new().with_max_times(READ_ATTEMPTS))
@@ -148,7 +153,7 @@ impl DatasetFiles {
         self.folder.join(digest.to_string())
     }
 
-    fn file(&self, digest: Digest) -> io::Result<(File, u64)> {
+    pub(super) fn file(&self, digest: Digest) -> io::Result<(File, u64)> {
         let file = File::open(self.path(digest))?;
         let length = file.metadata()?.len();
         Ok((file, length))

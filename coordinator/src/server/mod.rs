@@ -15,6 +15,7 @@ mod private_files;
 mod quota;
 mod service;
 mod submit;
+mod upkeep;
 mod work;
 mod worker_stream;
 
@@ -22,6 +23,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use account_watcher::AccountWatcher;
 pub use accounts::{ACCOUNTS_FILE, ADMIN, Account, AccountError, Accounts, DEFAULT_WORKER, Role};
@@ -34,7 +36,7 @@ pub use gate::{Connection, Gate};
 pub use quota::Usage;
 use rayon::ThreadPool;
 use service::Service;
-use swarmsift_proto::pb::coordinator_server::CoordinatorServer;
+use swarmsift_proto::pb::coordinator_server::{CoordinatorServer, SERVICE_NAME};
 use swarmsift_proto::{CONNECTION_WINDOW, PING_INTERVAL, PING_TIMEOUT, STREAM_WINDOW};
 use swarmsift_run::SplitCache;
 use swarmsift_store::{StoreError, Writer};
@@ -155,6 +157,11 @@ pub async fn serve(
     };
     accounts.update()?;
     engine.call(Engine::restore).await??;
+    let files = datasets.clone();
+    engine
+        .call(move |engine| files.remove_orphans(engine, Duration::ZERO))
+        .await?;
+    let sweep = upkeep::sweep_datasets(&engine, datasets.clone());
 
     let (health, health_service) = tonic_health::server::health_reporter();
     health.set_serving::<CoordinatorServer<Service>>().await;
@@ -199,6 +206,8 @@ pub async fn serve(
     tokio::select! {
         served = router.serve_with_incoming(incoming) => served?,
         never = accounts.watch() => match never {},
+        never = upkeep::watch_engine(&engine, health, SERVICE_NAME, upkeep::ENGINE_TIMEOUT) => match never {},
+        never = sweep => match never {},
         () = engine.stopped() => return Err(EngineStopped.into()),
         () = stop => tracing::info!("stopping"),
     }

@@ -1,6 +1,8 @@
 //! Checks a submitted study before the engine sees it.
 
-use swarmsift_data::Targets;
+use std::collections::HashSet;
+
+use swarmsift_data::{Digest, Targets};
 use swarmsift_proto::frames::MessageReader;
 use swarmsift_proto::{MAX_STUDY_BYTES, Malformed, pb};
 use swarmsift_study::{Design, Plan};
@@ -9,7 +11,9 @@ use tonic::{Status, Streaming};
 use super::AuditAction;
 use super::auth::Caller;
 use super::datasets::{DatasetFiles, io_status};
+use super::quota::Uploads;
 use super::service::{Service, run_blocking, store_status};
+use crate::engine::Engine;
 
 const MAX_OWNER_BYTES: usize = 100;
 
@@ -35,14 +39,12 @@ impl Service {
         self.check_storage(&caller, &plan).await?;
         let (datasets, uploads, name) = (self.datasets.clone(), self.uploads.clone(), plan.name.clone());
         let account = caller.name.clone();
+        self.discard_damaged_datasets(&plan).await?;
         // On the engine's thread, where no deletion can take a dataset away between the check and the start.
         let submitted = self
             .engine
             .call(move |engine| -> Result<_, Status> {
-                let is_held = |digest| {
-                    plan.user()
-                        .is_none_or(|user| engine.has_dataset(user, digest) || uploads.has(user, digest))
-                };
+                let is_held = |digest| is_held(engine, &uploads, plan.user(), digest);
                 let missing = plan
                     .datasets
                     .iter()
@@ -82,6 +84,27 @@ impl Service {
         }
         Ok(submitted)
     }
+
+    /// Checks only the datasets that the plan's user holds: the time it takes would tell them that another's is here.
+    async fn discard_damaged_datasets(&self, plan: &Plan) -> Result<(), Status> {
+        let (user, uploads) = (plan.user().map(str::to_owned), self.uploads.clone());
+        let mut digests = HashSet::<Digest>::from_iter(plan.datasets.iter().map(|dataset| dataset.digest));
+        let held = self.engine.call(move |engine| {
+            digests.retain(|&digest| is_held(engine, &uploads, user.as_deref(), digest));
+            digests
+        });
+        let (held, datasets) = (held.await?, self.datasets.clone());
+        run_blocking(move || {
+            held.into_iter().for_each(|digest| datasets.discard_if_damaged(digest));
+            Ok(())
+        })
+        .await
+    }
+}
+
+/// Whether `user` has shown that they have the dataset. An admin may use any.
+fn is_held(engine: &Engine, uploads: &Uploads, user: Option<&str>, dataset: Digest) -> bool {
+    user.is_none_or(|user| engine.has_dataset(user, dataset) || uploads.has(user, dataset))
 }
 
 fn plan(design: &[u8]) -> Result<Plan, Status> {

@@ -13,6 +13,11 @@ impl Digest {
         blake3::hash(bytes).into()
     }
 
+    /// The digest of all that `reader` gives.
+    pub fn of_reader(reader: impl std::io::Read) -> std::io::Result<Self> {
+        Ok(blake3::Hasher::new().update_reader(reader)?.finalize().into())
+    }
+
     /// The first digits: enough for a person to tell two digests apart.
     pub fn short(&self) -> String {
         self.to_string()[..12].to_owned()

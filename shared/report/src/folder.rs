@@ -1,19 +1,26 @@
 //! A folder of generated files that may also hold the user's own.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use swarmsift_data::Digest;
 use tempfile::NamedTempFile;
 
 use crate::access::Access;
+pub use crate::file_names::{Naming, file_stems};
+use crate::lease::Lease;
 use crate::sheet::{Sheet, Value};
 
 /// Lists the files that were generated, which are the only ones ever replaced or removed.
 /// It is not hidden, so that it comes along when a folder's contents are copied.
 const MANIFEST: &str = "generated-files.txt";
+/// Starts the name of a file that is being written.
+const DRAFT_PREFIX: &str = ".draft-";
+/// How long another process that writes the folder may be silent before this one takes over.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 /// A file could not be written.
 #[derive(Debug, thiserror::Error)]
@@ -34,40 +41,66 @@ fn with_path<T>(path: &Path, work: impl FnOnce() -> io::Result<T>) -> Result<T, 
 /// A folder that generated files are written to, each atomically. Names are relative, with `/` between their parts.
 pub struct Folder {
     root: PathBuf,
+    /// The folder of the [`Lease`], through which every change goes.
+    drafts: PathBuf,
     access: Access,
-    manifest: File,
+    /// Opened when the first new name is listed.
+    manifest: Option<File>,
     previously_written: BTreeSet<String>,
     written: BTreeSet<String>,
 }
 
 impl Folder {
-    /// Creates the folder if need be, and reads its manifest.
-    pub fn open(root: &Path) -> Result<Self, WriteError> {
-        with_path(root, || {
-            fs::create_dir_all(root)?;
-            let manifest = File::options()
-                .read(true)
-                .append(true)
-                .create(true)
-                .open(root.join(MANIFEST))?;
-            let previously_written = io::read_to_string(&manifest)?.lines().map(str::to_owned).collect();
-            Ok(Self {
-                root: root.to_owned(),
-                access: Access::default(),
-                manifest,
-                previously_written,
-                written: BTreeSet::new(),
-            })
-        })
+    /// Creates the folder if need be, and lets `write` generate its files, with no more than `access`. Then it removes the
+    /// files that were generated before and not this time.
+    ///
+    /// Processes that fill one folder take turns. If this one is paused and another takes over, `write` is called again.
+    /// So it should read its input itself, or old results could replace newer ones.
+    pub fn fill<T, E: From<WriteError>>(
+        root: &Path,
+        access: &Access,
+        mut write: impl FnMut(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let new_folders = Vec::from_iter(root.ancestors().take_while(|folder| !folder.exists()));
+        let mut patience = PATIENCE;
+        loop {
+            let lease = with_path(root, || {
+                fs::create_dir_all(root).and_then(|()| Lease::acquire(root, patience))
+            })?;
+            let outcome = Self::open(root, lease.drafts(), access)
+                .map_err(E::from)
+                .and_then(|mut folder| {
+                    let written = write(&mut folder)?;
+                    folder.finish()?;
+                    Ok(written)
+                });
+            if outcome.is_ok() {
+                return outcome;
+            }
+            if !lease.is_lost() {
+                drop(lease);
+                // Only those that are still empty go.
+                new_folders.iter().for_each(|folder| _ = fs::remove_dir(folder));
+                return outcome;
+            }
+            // On a very slow machine, two processes would otherwise take the folder from each other for ever.
+            patience *= 2;
+        }
     }
 
-    /// Limits who may read the files that are written from now on.
-    #[must_use]
-    pub fn with_access(self, access: &Access) -> Self {
-        Self {
+    fn open(root: &Path, drafts: &Path, access: &Access) -> Result<Self, WriteError> {
+        let listing = with_path(root, || match fs::read_to_string(root.join(MANIFEST)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
+            listing => listing,
+        })?;
+        Ok(Self {
+            root: root.to_owned(),
+            drafts: drafts.to_owned(),
             access: access.clone(),
-            ..self
-        }
+            manifest: None,
+            previously_written: listing.lines().map(str::to_owned).collect(),
+            written: BTreeSet::new(),
+        })
     }
 
     /// Writes a whole file.
@@ -90,11 +123,12 @@ impl Folder {
     }
 
     /// Removes the files that were generated before and not this time, and rewrites the manifest.
-    pub fn finish(self) -> Result<(), WriteError> {
+    fn finish(self) -> Result<(), WriteError> {
+        self.remove_stray_drafts();
         let stale_files = self.previously_written.difference(&self.written).map(Path::new);
         for stale in stale_files.filter(|name| self.is_own_file(name)) {
             let path = self.root.join(stale);
-            with_path(&path, || fs::remove_file(&path))?;
+            with_path(&path, || fs::rename(&path, self.drafts.join("stale")))?;
             for parent in stale
                 .ancestors()
                 .skip(1)
@@ -108,8 +142,27 @@ impl Folder {
         let path = self.root.join(MANIFEST);
         drop(self.manifest);
         with_path(&path, || {
-            commit(temp_file_in(&self.root, &Access::default())?, &path, listing.as_bytes())
+            commit(
+                temp_file_in(&self.drafts, DRAFT_PREFIX, &self.access)?,
+                &path,
+                listing.as_bytes(),
+            )
         })
+    }
+
+    /// Removes the drafts that an earlier release left beside its files when it was killed.
+    fn remove_stray_drafts(&self) {
+        let folders = self
+            .previously_written
+            .iter()
+            .filter_map(|name| Path::new(name).parent());
+        for folder in BTreeSet::from_iter(folders) {
+            for entry in fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten() {
+                if has_prefix(&entry, DRAFT_PREFIX) && self.is_own_file(&folder.join(entry.file_name())) {
+                    _ = fs::remove_file(entry.path());
+                }
+            }
+        }
     }
 
     /// Whether `name` is a regular file inside the folder. A results folder may come from someone else, so its manifest
@@ -131,11 +184,20 @@ impl Folder {
                 return Err(io::Error::new(io::ErrorKind::AlreadyExists, cause));
             }
             // Listed before it exists, so that a process killed at any point leaves no file unaccounted for.
-            self.manifest.write_all(format!("{name}\n").as_bytes())?;
+            let manifest = match &mut self.manifest {
+                Some(manifest) => manifest,
+                closed => closed.insert(
+                    File::options()
+                        .append(true)
+                        .create(true)
+                        .open(self.root.join(MANIFEST))?,
+                ),
+            };
+            manifest.write_all(format!("{name}\n").as_bytes())?;
         }
-        let parent = path.parent().unwrap_or(&self.root);
-        fs::create_dir_all(parent)?;
-        temp_file_in(parent, &self.access)
+        let draft = temp_file_in(&self.drafts, DRAFT_PREFIX, &self.access)?;
+        fs::create_dir_all(path.parent().unwrap_or(&self.root))?;
+        Ok(draft)
     }
 }
 
@@ -146,18 +208,31 @@ pub fn write_file(path: &Path, access: &Access, contents: &[u8]) -> Result<(), W
             return fs::write(path, contents);
         }
         let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        commit(
-            temp_file_in(target.parent().unwrap_or(&target), access)?,
-            &target,
-            contents,
-        )
+        let (folder, name) = (
+            target.parent().unwrap_or(&target),
+            target.file_name().unwrap_or_default(),
+        );
+        // The drafts of one name share a prefix, so those that a kill left can be found.
+        let prefix = format!(".swarmsift-{}-", Digest::of(name.as_encoded_bytes()).short());
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        for draft in entries.filter(|entry| has_prefix(entry, &prefix)) {
+            let age = || draft.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if age().is_some_and(|age| age > Duration::from_secs(60)) {
+                _ = fs::remove_file(draft.path());
+            }
+        }
+        commit(temp_file_in(folder, &prefix, access)?, &target, contents)
     })
 }
 
-fn temp_file_in(folder: &Path, access: &Access) -> io::Result<NamedTempFile> {
+fn has_prefix(entry: &fs::DirEntry, prefix: &str) -> bool {
+    entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes())
+}
+
+fn temp_file_in(folder: &Path, prefix: &str, access: &Access) -> io::Result<NamedTempFile> {
     // `create_new` gives the usual permissions, where a temporary file's own would be private.
     tempfile::Builder::new()
-        .prefix(".draft-")
+        .prefix(prefix)
         .make_in(folder, |path| access.create_new(path))
 }
 
@@ -184,84 +259,19 @@ impl SheetFile {
     }
 }
 
-/// Where a file's name must be valid.
-#[derive(Clone, Copy)]
-pub enum Naming {
-    /// Any common file system.
-    Portable,
-    /// Also a URL, a shell and LaTeX's `\includegraphics`, without quoting.
-    Plain,
-}
-
-/// Returns a distinct file stem for each name. It is the name itself where that is safe and, even ignoring case, not
-/// taken. Otherwise it is the sanitised name and a hash.
-pub fn file_stems<'a>(names: impl IntoIterator<Item = &'a str>, naming: Naming) -> Vec<String> {
-    const MAX_CHARS: usize = 48;
-    let is_allowed = |c: char| match naming {
-        Naming::Portable => !c.is_control() && !r#"/\:*?"<>|"#.contains(c),
-        Naming::Plain => c.is_ascii_alphanumeric() || c == '-' || c == '_',
-    };
-    let mut taken = HashSet::new();
-    let stem = |name: &str| {
-        let sanitised: String = name
-            .chars()
-            .take(MAX_CHARS)
-            .map(|c| if is_allowed(c) { c } else { '_' })
-            .collect();
-        let is_safe = sanitised == name && !name.is_empty() && !name.starts_with('.') && !is_windows_device(name);
-        let mut stem = name.to_owned();
-        if !is_safe || taken.contains(&stem.to_lowercase()) {
-            stem = format!(
-                "{}-{}",
-                sanitised.replace('.', "_"),
-                &Digest::of(name.as_bytes()).short()[..6]
-            );
-        }
-        while !taken.insert(stem.to_lowercase()) {
-            stem.push('_');
-        }
-        stem
-    };
-    names.into_iter().map(stem).collect()
-}
-
-fn is_windows_device(name: &str) -> bool {
-    let base = name.split('.').next().unwrap_or(name).to_ascii_lowercase();
-    matches!(
-        base.as_bytes(),
-        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9']
-    )
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn stems_are_safe_and_distinct() {
-        let long = "é".repeat(300);
-        let names = ["Wine", "a b.c", "wine", "../x", "..", "", "NUL", "a/b", "a\\b", &long];
-        let stems = file_stems(names, Naming::Portable);
-        assert_eq!(stems[..2], names[..2]);
-        assert!(
-            stems[2..]
-                .iter()
-                .zip(&names[2..])
-                .all(|(stem, name)| stem != name && stem.len() < 200)
-        );
-        assert!(
-            stems
-                .iter()
-                .all(|stem| !stem.contains(['/', '\\']) && !stem.starts_with('.'))
-        );
-        assert_eq!(
-            stems
-                .iter()
-                .map(|stem| stem.to_lowercase())
-                .collect::<HashSet<_>>()
-                .len(),
-            names.len()
-        );
+    fn fill(root: &Path, name: &str, contents: &str) -> Result<(), WriteError> {
+        Folder::fill(root, &Access::default(), |folder| folder.write(name, contents))
+    }
+
+    fn names(root: &Path) -> BTreeSet<String> {
+        let entries = fs::read_dir(root).unwrap();
+        entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect()
     }
 
     #[test]
@@ -269,10 +279,7 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         fs::write(root.path().join("runs.csv"), "mine").unwrap();
         for _ in 0..2 {
-            let error = Folder::open(root.path())
-                .unwrap()
-                .write("runs.csv", "ours")
-                .unwrap_err();
+            let error = fill(root.path(), "runs.csv", "ours").unwrap_err();
             assert!(error.to_string().contains("swarmsift did not write"), "{error}");
         }
         assert_eq!(fs::read_to_string(root.path().join("runs.csv")).unwrap(), "mine");
@@ -282,20 +289,55 @@ mod tests {
     fn only_stale_generated_files_are_removed() {
         let outer = tempfile::tempdir().unwrap();
         let root = outer.path().join("results");
-        let mut interrupted = Folder::open(&root).unwrap();
-        for name in ["kept.csv", "tables/old.csv", "figures/wine/old.svg"] {
-            interrupted.write(name, "old").unwrap();
+        let interrupted = Folder::fill(&root, &Access::default(), |folder| {
+            for name in ["kept.csv", "tables/old.csv", "figures/wine/old.svg"] {
+                folder.write(name, "old")?;
+            }
+            writeln!(folder.manifest.as_ref().unwrap(), "../outside.txt").unwrap();
+            folder.write("kept.csv/impossible", "")
+        });
+        assert!(interrupted.is_err());
+        for name in ["tables/mine.csv", "../outside.txt", "figures/wine/.draft-abc"] {
+            fs::write(root.join(name), "").unwrap();
         }
-        writeln!(interrupted.manifest, "../outside.txt").unwrap();
-        fs::write(root.join("tables/mine.csv"), "mine").unwrap();
-        fs::write(root.join("../outside.txt"), "mine").unwrap();
 
-        let mut folder = Folder::open(&root).unwrap();
-        folder.write("kept.csv", "new").unwrap();
-        folder.finish().unwrap();
+        fill(&root, "kept.csv", "new").unwrap();
         assert_eq!(fs::read_to_string(root.join("kept.csv")).unwrap(), "new");
         let exists =
             ["tables/mine.csv", "../outside.txt", "tables/old.csv", "figures"].map(|name| root.join(name).exists());
         assert_eq!(exists, [true, true, false, false]);
+    }
+
+    #[test]
+    fn writers_that_come_at_once_take_turns() {
+        let root = tempfile::tempdir().unwrap();
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| (0..5).for_each(|_| fill(root.path(), "runs.csv", "ours").unwrap()));
+            }
+        });
+        assert_eq!(Vec::from_iter(names(root.path())), [MANIFEST, "runs.csv"]);
+    }
+
+    #[test]
+    fn a_writer_that_was_taken_over_publishes_nothing_old_and_starts_again() {
+        let root = tempfile::tempdir().unwrap();
+        let mut attempts = 0;
+        let filled = Folder::fill(root.path(), &Access::default(), |folder| {
+            attempts += 1;
+            assert!(!root.path().join("runs.csv").exists());
+            let sheet = folder.sheet("runs.csv", [format!("attempt {attempts}")])?;
+            if attempts == 1 {
+                drop(Lease::acquire(root.path(), Duration::ZERO).unwrap());
+            }
+            sheet.finish()
+        });
+        filled.unwrap();
+        assert!(
+            fs::read_to_string(root.path().join("runs.csv"))
+                .unwrap()
+                .contains("attempt 2")
+        );
+        assert_eq!(Vec::from_iter(names(root.path())), [MANIFEST, "runs.csv"]);
     }
 }

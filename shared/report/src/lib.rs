@@ -12,6 +12,8 @@
 pub mod access;
 pub mod analysis;
 mod error;
+mod file_names;
+mod lease;
 mod output;
 mod results;
 

@@ -198,12 +198,12 @@ impl Writer {
     /// Reads every run and judgement of `plan`, and drops those that are damaged, so that they are computed again.
     /// It returns the runs that it dropped.
     pub fn discard_damaged(&mut self, plan: &Plan) -> Result<Vec<RunId>, StoreError> {
-        let mut discarded = HashSet::new();
+        let (seeds, mut discarded) = (HashSet::<&u64>::from_iter(&plan.seeds), HashSet::new());
         self.exclusively(|connection| {
             let mut rows = Vec::new();
             for (cell, table) in plan.cells().flat_map(|cell| [(cell, RUNS), (cell, JUDGEMENTS)]) {
                 table.scan(connection, cell, ("", [cell.0]), |row| {
-                    if row.columns.is_none() {
+                    if row.columns.is_none() && seeds.contains(&row.seed) {
                         rows.push((table.name, row.rowid));
                         discarded.extend((table.name == RUNS.name).then_some(RunKey { cell, seed: row.seed }));
                     }

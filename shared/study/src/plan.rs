@@ -192,6 +192,15 @@ impl Plan {
         }
     }
 
+    /// A run in words, such as "gwo on wine, seed 3".
+    pub fn describe(&self, run: RunId) -> String {
+        let (algorithm, dataset) = (
+            &self.algorithms[run.algorithm as usize],
+            &self.datasets[run.dataset as usize],
+        );
+        format!("{} on {}, seed {}", algorithm.label, dataset.name, self.key(run).seed)
+    }
+
     /// The same plan from the same person always has the same id, so submitting it again makes no second study.
     pub fn id(&self, owner: &str) -> StudyId {
         let digest = Digest::of(&serde_json::to_vec(&(owner, self)).expect("a plan serialises"));

@@ -47,6 +47,8 @@ pub enum StudyState {
     Cancelled,
     /// Begun by a build whose results differ from this one's, so that it cannot be carried on.
     Outdated,
+    /// Its stored plan cannot be read. Submitting it again mends it.
+    Damaged,
 }
 
 impl fmt::Display for StudyState {
@@ -78,6 +80,21 @@ pub struct StudyStatus {
 }
 
 impl StudyStatus {
+    /// The status of a study of which only the id can be read.
+    pub fn damaged(id: StudyId) -> Self {
+        Self {
+            id,
+            name: id.to_string(),
+            owner: "unknown".to_owned(),
+            state: StudyState::Damaged,
+            runs: 0,
+            finished: 0,
+            failed: 0,
+            seconds_left: None,
+            missing_code: Vec::new(),
+        }
+    }
+
     /// The status of a stored study, from its `unfinished` runs and whether each has failed. It is in the state that
     /// `if_incomplete` gives, unless they all have.
     pub fn new(

@@ -27,6 +27,7 @@ use swarmsift_study::StudyId;
 pub use under_way::RunsUnderWay;
 
 use crate::ReportError;
+use crate::access::Access;
 use crate::folder::Folder;
 use crate::results::grid::ResultGrid;
 use crate::results::{Analysis, ReportFilter};
@@ -37,6 +38,7 @@ pub const PAGE: &str = "report.html";
 /// Writes the files for the part of a study that `filter` names into `folder`, from the runs that have finished so far.
 ///
 /// Each file is replaced whole. Files of an earlier call that this one does not write are removed, and no others.
+/// No file is more readable than the store.
 pub fn write(store: &Store, study: StudyId, folder: &Path, filter: &ReportFilter) -> Result<Summary, ReportError> {
     write_with(store, study, folder, filter, PredictionFiles::default())
 }
@@ -49,17 +51,17 @@ pub fn write_with(
     filter: &ReportFilter,
     predictions: PredictionFiles,
 ) -> Result<Summary, ReportError> {
+    Folder::fill(folder, &Access::of(store.file().as_deref()), |folder| {
     let stored = store.study(study)?;
     let analysis = Analysis::read(store, &stored, filter)?;
     let summary = Summary::new(&analysis);
-    let mut folder = Folder::open(folder)?;
-    let most_selected = csv_files::write_runs(store, &analysis.results, &mut folder)?;
-    csv_files::write_rows(&analysis, &mut folder)?;
-    let has_predictions = predictions::write(store, &analysis, predictions, &mut folder)?;
-    splits::write(store, &analysis.results, &mut folder)?;
-    html_report::write(store, &analysis, &summary, &most_selected, has_predictions, &mut folder)?;
-    folder.finish()?;
+    let most_selected = csv_files::write_runs(store, &analysis.results, folder)?;
+    csv_files::write_rows(&analysis, folder)?;
+    let has_predictions = predictions::write(store, &analysis, predictions, folder)?;
+    splits::write(store, &analysis.results, folder)?;
+    html_report::write(store, &analysis, &summary, &most_selected, has_predictions, folder)?;
     Ok(summary)
+})
 }
 
 /// Returns the summary that [`write()`] would, without reading traces or writing files.

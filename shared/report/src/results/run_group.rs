@@ -31,8 +31,9 @@ impl RunGroup {
     pub fn read(store: &Store, plan: &Plan, dataset: usize, algorithm: usize) -> Result<Self, StoreError> {
         const MAX_FEATURES_LISTED: usize = 5;
         let (cell, entry) = (plan.cell(dataset, algorithm), &plan.datasets[dataset]);
-        let runs = in_seed_order(&plan.seeds, store.results(cell)?);
-        let mut failures = in_seed_order(&plan.seeds, store.failures(cell)?);
+        let (runs, failures) = store.outcomes(cell)?;
+        let runs = in_seed_order(&plan.seeds, runs);
+        let mut failures = in_seed_order(&plan.seeds, failures);
         // Another study may have finished a run since it failed in this one.
         let finished: HashSet<u64> = runs.iter().map(|(seed, _)| *seed).collect();
         failures.retain(|(seed, _)| !finished.contains(seed));

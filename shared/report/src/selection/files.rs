@@ -45,16 +45,16 @@ pub fn write(
     reduced: &ReducedTable,
     origin: &Origin,
 ) -> Result<(), WriteError> {
-    let mut folder = Folder::open(root)?.with_access(access);
-    folder.write(MODEL, model)?;
-    folder.write(
-        SUMMARY,
-        serde_json::to_vec_pretty(summary).expect("a summary serialises"),
-    )?;
-    reduced.write(&mut folder)?;
-    let page = page(&mut folder, summary, origin)?;
-    folder.write(PAGE, page)?;
-    folder.finish()
+    Folder::fill(root, access, |folder| {
+        folder.write(MODEL, model)?;
+        folder.write(
+            SUMMARY,
+            serde_json::to_vec_pretty(summary).expect("a summary serialises"),
+        )?;
+        reduced.write(folder)?;
+        let page = page(folder, summary, origin)?;
+        folder.write(PAGE, page)
+    })
 }
 
 impl ReducedTable<'_> {
