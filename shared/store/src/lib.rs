@@ -9,6 +9,7 @@ mod delete;
 mod file;
 mod format1;
 mod read;
+mod repair;
 mod runs;
 mod schema;
 mod usage;

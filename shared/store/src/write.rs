@@ -2,15 +2,13 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 use swarmsift_data::{Digest, Targets};
-use swarmsift_study::{EncodedRun, Judgement, Plan, RunId, RunKey, StudyId};
+use swarmsift_study::{EncodedRun, Judgement, Plan, RunKey, StudyId};
 
-use crate::runs::{JUDGEMENTS, RUNS};
 use crate::{FILE_NAME, LOCK_NAME, Store, StoreError, StoreErrorKind, checksum, file, schema, within};
 
 /// How long a change waits for readers before the writer moves to a copy of the database.
@@ -193,40 +191,6 @@ impl Writer {
             }
             Ok(())
         })
-    }
-
-    /// Reads every run and judgement of `plan`, and drops those that are damaged, so that they are computed again.
-    /// It returns the runs that it dropped.
-    pub fn discard_damaged(&mut self, plan: &Plan) -> Result<Vec<RunId>, StoreError> {
-        let (seeds, mut discarded) = (HashSet::<&u64>::from_iter(&plan.seeds), HashSet::new());
-        self.exclusively(|connection| {
-            let mut rows = Vec::new();
-            for (cell, table) in plan.cells().flat_map(|cell| [(cell, RUNS), (cell, JUDGEMENTS)]) {
-                table.scan(connection, cell, ("", [cell.0]), |row| {
-                    if row.columns.is_none() && seeds.contains(&row.seed) {
-                        rows.push((table.name, row.rowid));
-                        discarded.extend((table.name == RUNS.name).then_some(RunKey { cell, seed: row.seed }));
-                    }
-                    ControlFlow::Continue(())
-                })?;
-            }
-            if rows.is_empty() {
-                return Ok(());
-            }
-            let change = connection.transaction_with_behavior(TransactionBehavior::Exclusive)?;
-            for (table, rowid) in rows {
-                if change.execute(&format!("DELETE FROM {table} WHERE rowid = ?"), [rowid])? == 0 {
-                    return Err(StoreErrorKind::Damaged(
-                        "an index lists a row that is not there".to_owned(),
-                    ));
-                }
-            }
-            Ok(change.commit()?)
-        })?;
-        if discarded.is_empty() {
-            return Ok(Vec::new());
-        }
-        Ok(plan.runs().filter(|&run| discarded.contains(&plan.key(run))).collect())
     }
 
     /// Runs `work` as one transaction. What it deletes is overwritten with zeros.

@@ -178,7 +178,7 @@ fn readers_that_never_let_go_hold_up_nothing() {
     // A journal shared with an old file could be deleted by that file's reader.
     assert!(browsers.iter().all(|old| old.path() != browse(folder.path()).path()));
 
-    put(&mut writer, &runs);
+    put(&mut writer, &runs[34..]);
     assert_eq!(ours.last_serial().unwrap(), 38);
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
     assert_eq!(
