@@ -78,6 +78,10 @@ services:
     security_opt: ["no-new-privileges:true", "label:disable"]
     environment:
       SWARMSIFT_ACCESS: /access/access.json
+      TMPDIR: /temporary
+      SQLITE_TMPDIR: /temporary
+    # Not /tmp, which may be the folder of yours that it mounts.
+    tmpfs: ["/temporary:mode=1777"]
 
 volumes:
   # The key, the store and uploaded data. Only the coordinator mounts it.

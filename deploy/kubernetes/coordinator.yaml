@@ -40,6 +40,8 @@ spec:
       containers:
         - name: coordinator
           image: swarmsift
+          # A node would otherwise keep an older image that had the same tag.
+          imagePullPolicy: Always
           args:
             - coordinator
             - --state=/state

@@ -17,7 +17,8 @@ labels:
 images:
   - name: swarmsift
     newName: registry.example.org/swarmsift
-    newTag: 0.1.0
+    # A new tag for each build is what makes `apply` restart the pods.
+    newTag: "0.1.0"
 
 # Two Secrets, so that workers never hold the key. Their names end in a hash, so new credentials restart the pods.
 secretGenerator:

@@ -24,6 +24,8 @@ spec:
       containers:
         - name: worker
           image: swarmsift
+          # A node would otherwise keep an older image that had the same tag.
+          imagePullPolicy: Always
           args: [worker, --access=/access/access.json]
           # Ready means that it reaches the coordinator. That is no test of liveness: a restart would not bring the
           # coordinator back, and the worker reconnects by itself.

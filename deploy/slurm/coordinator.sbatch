@@ -8,10 +8,18 @@
 #SBATCH --dependency=singleton
 #SBATCH --cpus-per-task=2
 #SBATCH --time=24:00:00
+#SBATCH --export=ALL
 #SBATCH --requeue
 #SBATCH --output=%x-%j.log
 #SBATCH --open-mode=append
 set -euo pipefail
+
+# A site's SBATCH_EXPORT=NONE overrides the line above, and the job then has a fresh login's PATH.
+PATH=$PATH:~/bin
+if ! command -v swarmsift >/dev/null; then
+  echo "error: swarmsift is neither in this job's PATH nor in ~/bin; submit it with: sbatch --export=ALL" >&2
+  exit 1
+fi
 
 state=${1:?usage: sbatch coordinator.sbatch STATE}
 

@@ -11,11 +11,19 @@
 #SBATCH --ntasks-per-node=1
 #SBATCH --cpus-per-task=4
 #SBATCH --time=4:00:00
+#SBATCH --export=ALL
 #SBATCH --requeue
 #SBATCH --no-kill
 #SBATCH --output=%x-%j.log
 #SBATCH --open-mode=append
 set -euo pipefail
+
+# A site's SBATCH_EXPORT=NONE overrides the line above, and the job then has a fresh login's PATH.
+PATH=$PATH:~/bin
+if ! command -v swarmsift >/dev/null; then
+  echo "error: swarmsift is neither in this job's PATH nor in ~/bin; submit it with: sbatch --export=ALL" >&2
+  exit 1
+fi
 
 usage="usage: sbatch study.sbatch STUDY OUT"
 study=${1:?$usage}
@@ -40,8 +48,10 @@ swarmsift coordinator --state "$state" --listen "${SWARMSIFT_LISTEN:-0.0.0.0:0}"
 coordinator=$!
 swarmsift health --wait 2m >/dev/null
 
-# The first three options keep one lost worker from ending the others. Some versions of srun do not inherit the last.
-srun --no-kill --kill-on-bad-exit=0 --wait=0 --cpus-per-task="$SLURM_CPUS_PER_TASK" swarmsift worker "${@:3}" &
+# The first three options keep one lost worker from ending the others. Some versions of srun do not inherit the CPUs,
+# and all inherit an --export=NONE, which would hide PATH and the access file from the workers.
+srun --no-kill --kill-on-bad-exit=0 --wait=0 --cpus-per-task="$SLURM_CPUS_PER_TASK" --export=ALL \
+  swarmsift worker "${@:3}" &
 workers=$!
 
 swarmsift submit "$study" --wait --out "$out" &

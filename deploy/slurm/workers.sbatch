@@ -9,10 +9,18 @@
 #SBATCH --time=4:00:00
 # Behind your coordinator in the queue, so that waiting workers do not keep a requeued one from starting.
 #SBATCH --nice=100
+#SBATCH --export=ALL
 #SBATCH --requeue
 #SBATCH --output=%x-%A-%a.log
 #SBATCH --open-mode=append
 set -euo pipefail
+
+# A site's SBATCH_EXPORT=NONE overrides the line above, and the job then has a fresh login's PATH.
+PATH=$PATH:~/bin
+if ! command -v swarmsift >/dev/null; then
+  echo "error: swarmsift is neither in this job's PATH nor in ~/bin; submit it with: sbatch --export=ALL" >&2
+  exit 1
+fi
 
 state=${1:?usage: sbatch workers.sbatch STATE}
 
