@@ -1,5 +1,6 @@
 //! Every call with every role, and what a user can learn or spoil by making calls of their own.
 
+use tokio_stream::StreamExt;
 use tonic::codegen::Service;
 use tonic::codegen::http::{Request, StatusCode};
 
@@ -262,6 +263,30 @@ async fn an_upload_over_the_users_limit_is_refused_at_its_first_part() {
     check_rejected(outcome, Code::ResourceExhausted, "your limit is 1.0 MB");
     // The room that it asked for is free again.
     sandbox.ok("submit study.toml --access ada.json");
+}
+
+#[tokio::test]
+async fn a_users_stalled_uploads_hold_up_nobody_else() {
+    let sandbox = sandbox();
+    let cluster = Cluster::start(&sandbox, "");
+    let (_, bo) = (cluster.grant("user", "ada"), cluster.grant("user", "bo"));
+    let chunk = pb::Chunk {
+        digest: "0".repeat(64),
+        length: 9,
+        ..Default::default()
+    };
+    // More than the coordinator has threads for.
+    for _ in 0..3 {
+        let mut client = client_of(&sandbox, "ada.json").await;
+        for _ in 0..200 {
+            let (mut client, chunks) = (client.clone(), iter([chunk.clone()]).chain(tokio_stream::pending()));
+            tokio::spawn(async move { client.upload(chunks).await });
+        }
+        tokio::task::yield_now().await;
+        client.status(pb::StatusRequest::default()).await.unwrap();
+    }
+    let submission = sandbox.spawn(&format!("submit study.toml {bo}"));
+    tokio::task::spawn_blocking(|| submission.succeed()).await.unwrap();
 }
 
 #[tokio::test]

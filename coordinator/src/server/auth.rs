@@ -6,22 +6,33 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use http_body_util::BodyExt;
 use swarmsift_proto::Access;
 use swarmsift_proto::pb::coordinator_server::SERVICE_NAME;
 use swarmsift_study::status::Limits;
+use tokio::sync::Semaphore;
 use tonic::{Code, Status};
 
 use super::accounts::{ADMIN, Accounts, Role};
 use super::gate::Connection;
 use super::{AuditAction, AuditEntry, ServerError, metrics};
 
+/// How many of a user's transfers are served at once. Each holds a thread, and others wait for their turn.
+const MAX_TRANSFERS: usize = 32;
+
+/// The gRPC method that a path names, after a slash.
+fn method(path: &str) -> Option<&str> {
+    path.strip_prefix('/')?.strip_prefix(SERVICE_NAME)
+}
+
 /// Whether a role may make the call at `path`. One that is not listed is the admin's alone.
 fn allows(role: Role, path: &str) -> bool {
-    let method = path.strip_prefix('/').and_then(|path| path.strip_prefix(SERVICE_NAME));
+    let method = method(path);
     match role {
         Role::Admin => true,
         Role::User => matches!(
@@ -50,6 +61,7 @@ pub struct Caller {
     pub role: Role,
     pub limits: Limits,
     address: Option<IpAddr>,
+    transfers: Arc<Semaphore>,
 }
 
 impl Caller {
@@ -117,13 +129,17 @@ impl Authenticator {
         for (access, name, role, limits) in granted.chain([(self.admin.clone(), ADMIN, Role::Admin, Limits::default())])
         {
             let key = header_hash(&access);
+            let (connections, transfers) = match revoked.remove(&key) {
+                Some(known) => (known.connections, known.caller.transfers),
+                None => (Vec::new(), Arc::new(Semaphore::new(MAX_TRANSFERS))),
+            };
             let caller = Caller {
+                transfers,
                 name: name.to_owned(),
                 role,
                 limits,
                 address: None,
             };
-            let connections = revoked.remove(&key).map_or_else(Vec::new, |token| token.connections);
             tokens.valid.insert(key, Token { caller, connections });
         }
         for Token { caller, connections } in revoked.into_values() {
@@ -179,16 +195,9 @@ fn header_hash(access: &Access) -> blake3::Hash {
 }
 
 /// Middleware that refuses a call unless its token allows it, and adds its [`Caller`] to it.
-pub async fn authenticate(
-    State(authenticator): State<Arc<Authenticator>>,
-    mut request: Request,
-    next: Next,
-) -> Response {
+pub async fn authenticate(State(authenticator): State<Arc<Authenticator>>, request: Request, next: Next) -> Response {
     let refusal = match authenticator.check(&request) {
-        Ok(caller) => {
-            request.extensions_mut().insert(caller);
-            return next.run(request).await;
-        }
+        Ok(caller) => return serve(caller, request, next).await,
         Err(refusal) => refusal,
     };
     authenticator.refusals.fetch_add(1, Ordering::Relaxed);
@@ -201,4 +210,22 @@ pub async fn authenticate(
         _ => StatusCode::SERVICE_UNAVAILABLE,
     };
     (code, refusal.message().to_owned()).into_response()
+}
+
+async fn serve(caller: Caller, mut request: Request, next: Next) -> Response {
+    let is_transfer = matches!(
+        method(request.uri().path()),
+        Some("/Upload" | "/Submit" | "/Download" | "/Fetch")
+    );
+    request.extensions_mut().insert(caller.clone());
+    if caller.role != Role::User || !is_transfer {
+        return next.run(request).await;
+    }
+    let turn = caller.transfers.acquire_owned().await;
+    // The closure owns the turn, which thus lasts as long as the response.
+    let keep_turn = move |error| {
+        let _turn = &turn;
+        error
+    };
+    next.run(request).await.map(|body| Body::new(body.map_err(keep_turn)))
 }

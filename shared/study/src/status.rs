@@ -9,6 +9,8 @@ use swarmsift_types::{Interim, PythonCode};
 
 use crate::{BuiltInCode, Plan, RunId, StudyId};
 
+const MAX_NAME_LENGTH: usize = 1000;
+
 /// A coordinator's studies and workers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ClusterStatus {
@@ -108,7 +110,8 @@ impl StudyStatus {
         let is_complete = failed == unfinished.len();
         Self {
             id,
-            name: plan.name.clone(),
+            // One study's name must not make the status of all too large to send.
+            name: plan.name.chars().take(MAX_NAME_LENGTH).collect(),
             owner,
             state: if is_complete {
                 StudyState::Finished
