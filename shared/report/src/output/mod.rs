@@ -52,16 +52,16 @@ pub fn write_with(
     predictions: PredictionFiles,
 ) -> Result<Summary, ReportError> {
     Folder::fill(folder, &Access::of(store.file().as_deref()), |folder| {
-    let stored = store.study(study)?;
-    let analysis = Analysis::read(store, &stored, filter)?;
-    let summary = Summary::new(&analysis);
-    let most_selected = csv_files::write_runs(store, &analysis.results, folder)?;
-    csv_files::write_rows(&analysis, folder)?;
-    let has_predictions = predictions::write(store, &analysis, predictions, folder)?;
-    splits::write(store, &analysis.results, folder)?;
-    html_report::write(store, &analysis, &summary, &most_selected, has_predictions, folder)?;
-    Ok(summary)
-})
+        let stored = store.study(study)?;
+        let analysis = Analysis::read(store, &stored, filter)?;
+        let summary = Summary::new(&analysis);
+        let most_selected = csv_files::write_runs(store, &analysis.results, folder)?;
+        csv_files::write_rows(&analysis, folder)?;
+        let has_predictions = predictions::write(store, &analysis, predictions, folder)?;
+        splits::write(store, &analysis.results, folder)?;
+        html_report::write(store, &analysis, &summary, &most_selected, has_predictions, folder)?;
+        Ok(summary)
+    })
 }
 
 /// Returns the summary that [`write()`] would, without reading traces or writing files.
