@@ -94,6 +94,8 @@ impl StudyStatus {
             failed: 0,
             seconds_left: None,
             missing_code: Vec::new(),
+            missing_algorithms: Default::default(),
+            memory_needed: None,
         }
     }
 
