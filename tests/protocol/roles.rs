@@ -104,6 +104,7 @@ async fn probe(sandbox: &Sandbox, file: &str, study: &str) -> Vec<String> {
         .design();
     let dataset = pb::DatasetName {
         digest: design.datasets[0].digest.to_string(),
+        ..Default::default()
     };
     let submission = pb::Submission {
         build: build_id(),
@@ -176,7 +177,10 @@ async fn a_worker_downloads_only_the_data_of_its_jobs_and_loses_its_streams_when
     let download = async |file: &str, study: &str| {
         let study = swarmsift::Study::from_file(sandbox.path(study)).unwrap();
         let digest = study.plan().datasets[0].digest.to_string();
-        let name = pb::DatasetName { digest };
+        let name = pb::DatasetName {
+            digest,
+            ..Default::default()
+        };
         client_of(&sandbox, file).await.download(name).await.map(drop)
     };
 
