@@ -4,7 +4,7 @@
 //! Equation numbers are those of the paper named in `source`. ChOA's (Eq. 2-15) are in `choa.rs`, and the engine
 //! applies the threshold of Eq. 29.
 
-use super::choa::{COEFFICIENTS, Choa, F0, LEADERS, M, mean_pull};
+use super::choa::{CHAOTIC_JUMP, CHAOTIC_M, COEFFICIENTS, Choa, F0, LEADERS, M, mean_pull};
 use crate::toolkit::*;
 
 pub const ALGORITHM: Algorithm = Algorithm {
@@ -15,11 +15,19 @@ pub const ALGORITHM: Algorithm = Algorithm {
     departures: &[
         "The choices made for `choa` hold here too.",
         "Class sizes are not given: each of the four upper classes holds one chimp.",
-        "The attacker's step uses the difference of two other chimps; as printed it subtracts one from itself.",
-        "Whole candidates are compared, where the paper compares the fitness of single coordinates.",
+        "The attacker's step uses the difference of two other chimps; as printed it subtracts one from itself, so \
+         that nothing moves, which `still_attacker` gives. Its other coordinates keep their own values.",
+        "The paper does not define x1 to x4 in Eq. 19-22; we take the pulls of `choa`. Whether a leader attacks or \
+         searches is drawn for each dimension. `chaotic_jump` applies to the chimps below the four upper classes.",
+        "Whole candidates are compared, where the paper compares the fitness of single coordinates. In the same way \
+         Eq. 29 puts its threshold on the fitness; we put it on each coordinate, and 0.5 is not selected. Neither \
+         printed form can run, since only a whole mask has a fitness.",
         "The text images the best chimp and the equation every chimp; `lens` offers both. The best is imaged within \
          the next batch rather than straight after its move, and leaders are refreshed once an iteration.",
         "With `hierarchy` off, the best chimp's image can become a leader but takes no chimp's place.",
+        "The paper's diversity (Eq. 31) has no absolute value, without which deviations cancel; ours has one. The \
+         paper does not say which rows give the fitness. By default the test rows never do; \
+         `protocol = \"test-as-fitness\"` lets them.",
     ],
     family: Family::Continuous,
     parameters: &[
@@ -39,6 +47,13 @@ pub const ALGORITHM: Algorithm = Algorithm {
         F0,
         M,
         COEFFICIENTS,
+        CHAOTIC_M,
+        CHAOTIC_JUMP,
+        Parameter::flag(
+            "still_attacker",
+            false,
+            "leave the attacker where it is, as Eq. 18 is printed",
+        ),
     ],
     code: Code::of::<AliChoash>(),
 };
@@ -68,6 +83,7 @@ struct AliChoash {
     choa: Choa,
     hierarchy: bool,
     lens: Lens,
+    still_attacker: bool,
     /// Whether the next batch is everyone's image.
     imaging: bool,
 }
@@ -86,15 +102,16 @@ fn lens_image(position: &[f64], progress: f64) -> Vec<f64> {
 impl AliChoash {
     /// Moves each chimp as its social class does (Eq. 18-22). The four fittest are a class each, and the rest are the
     /// fifth.
-    fn move_by_class(&self, swarm: &Swarm, random: &mut Random) -> Vec<Candidate> {
+    fn move_by_class(&mut self, swarm: &Swarm, random: &mut Random) -> Vec<Candidate> {
         let (positions, order, pulls) = (
             swarm.positions(),
             ranking(&swarm.members),
-            self.choa.pulls(swarm.progress),
+            self.choa.next_pulls(swarm.progress, random),
         );
         let leaders: [&[f64]; LEADERS] = std::array::from_fn(|k| positions[order[k]]);
         let class_of = |i: usize| order[..LEADERS].iter().position(|&leader| leader == i);
-        Candidate::each(positions.iter().enumerate().map(|(i, &x)| match class_of(i) {
+        let mut moves = Vec::from_iter(positions.iter().enumerate().map(|(i, &x)| match class_of(i) {
+            Some(0) if self.still_attacker => x.to_vec(),
             // Eq. 18: the attacker changes one coordinate, by the difference of two other chimps.
             Some(0) => {
                 let (j, [p, q]) = (random.index(x.len()), random.others(positions.len(), i));
@@ -114,7 +131,10 @@ impl AliChoash {
             }
             // The lowest class follows all four leaders, as in Eq. 14.
             None => mean_pull(x, &pulls, &leaders, random),
-        }))
+        }));
+        let commoners = moves.iter_mut().enumerate().filter(|(i, _)| class_of(*i).is_none());
+        self.choa.jump(commoners.map(|(_, position)| position), random);
+        Candidate::each(moves)
     }
 
     fn observe(&mut self, scored: &[Individual]) {
@@ -131,6 +151,7 @@ impl Optimizer for AliChoash {
             choa: Choa::new(setup, random),
             hierarchy,
             lens,
+            still_attacker: setup.flag("still_attacker"),
             imaging: false,
         }
     }

@@ -13,6 +13,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
          adaptation of Simon's code, and mealpy.",
         "There is one constant mutation rate, as in mealpy. The MATLAB version scales a rate of 0.005 by the \
          probability of each species count, and also perturbs duplicates.",
+        "Immigration and emigration are linear in the rank, and a habitat may copy from itself. Coordinates are \
+         copied, not blended.",
         "Apart from the elites, every habitat is replaced; mealpy keeps only changes that improve.",
     ],
     family: Family::Continuous,

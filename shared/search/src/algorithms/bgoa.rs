@@ -15,7 +15,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
         "The forces match a derivative of the code of Saremi, Mirjalili and Lewis (2017). The step from force to bit \
          is reconstructed, and variant `m` is the least certain. The ECapSA paper does not say which variant it quotes.",
         "Variant `s` draws each bit by S2 and `v` flips it by V2. Variant `m` does as `s` at a rate that falls from \
-         0.9 to 0, and otherwise copies the best mask.",
+         0.9 to 0, and otherwise copies the best mask. That rate was not checked against the paper.",
         "The forces are tiny, and `s` and `v` never look at the best mask: `s` is close to random search, and `v` to a \
          slow random walk.",
     ],

@@ -15,7 +15,12 @@ pub const ALGORITHM: Algorithm = Algorithm {
         "The equations are those restated in the ECapSA paper. The constants, the starting velocity, clipping and \
          unconditional replacement come from two public ports that agree, whose other changes we do not follow.",
         "The jump angle is drawn for each dimension; the ports draw one for each leader.",
-        "A follower moves to the mean of its own old position and its predecessor's new one.",
+        "A follower moves to the mean of its own old position and its predecessor's new one, which is not yet \
+         clipped. That follows the legend of Eq. 11; the equation itself names only the follower's own position, and \
+         so defines no move.",
+        "The leaders are the first ceil(N / 2) - 1 members, and roles never change. One draw for each leader chooses \
+         its move, and a draw on the border of two ranges belongs to the upper one.",
+        "A velocity starts at a tenth of the position, and is not clamped.",
     ],
     family: Family::Continuous,
     parameters: &[population(20), TRANSFER, A1, A2, W_MAX, W_MIN, P_BF, P_EF],

@@ -18,6 +18,10 @@ pub const ALGORITHM: Algorithm = Algorithm {
          `plain` is the printed form.",
         "The chaotic factor m is constant: the authors' code restarts its map at every call and always gets 0.7. \
          Like that code, we leave out the printed jump to a chaotic value.",
+        "`chaotic_m` and `chaotic_jump` give the printed forms. The paper names no map, so ours is the logistic map \
+         from 0.7. It gives each leader a new m in each iteration, and a chimp that jumps a value for each coordinate. \
+         Eq. 15 cites Eq. 4 for the other half of the moves; we read that as Eq. 14.",
+        "The printed f is linear although the text calls it non-linear; ours is linear. Every move is kept.",
         "f falls from 2.5, as printed in the ALI-CHoASH paper; the authors' code starts at 2.",
         "The leaders are the four best positions so far, as the text says. The authors' code never sets the driver, \
          and drops a leader that is displaced.",
@@ -29,7 +33,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     code: Code::of::<Choa>(),
 };
 
-pub const PARAMETERS: &[Parameter] = &[population(10), TRANSFER, F0, M, COEFFICIENTS];
+pub const PARAMETERS: &[Parameter] = &[population(10), TRANSFER, F0, M, COEFFICIENTS, CHAOTIC_M, CHAOTIC_JUMP];
 pub const F0: Parameter = Parameter::number("f0", 2.5, [0.0, 10.0], "step size at the start, which falls to 0");
 pub const M: Parameter = Parameter::number("m", 0.7, [0.0, 10.0], "weight of a chimp's own position in a pull");
 pub const COEFFICIENTS: Parameter = Parameter::choice(
@@ -37,6 +41,13 @@ pub const COEFFICIENTS: Parameter = Parameter::choice(
     "grouped",
     &["grouped", "plain"],
     "whether each leader has its own schedule",
+);
+
+pub const CHAOTIC_M: Parameter = Parameter::flag("chaotic_m", false, "take m from a chaotic map, as Eq. 4 is printed");
+pub const CHAOTIC_JUMP: Parameter = Parameter::flag(
+    "chaotic_jump",
+    false,
+    "let half of the moves jump to chaotic values, as Eq. 15 is printed",
 );
 
 pub const LEADERS: usize = 4;
@@ -50,7 +61,7 @@ pub struct Pull {
     p: f64,
     /// The scale of `C`, also 1 as printed.
     q: f64,
-    /// The chaotic factor of Eq. 4, which is constant here.
+    /// The chaotic factor of Eq. 4.
     m: f64,
 }
 
@@ -64,8 +75,7 @@ impl Pull {
     }
 }
 
-/// The mean of the pulls on `x` of the given leaders. With all four, this is Eq. 14. The chaotic jump of Eq. 15 is left
-/// out.
+/// The mean of the pulls on `x` of the given leaders. With all four, this is Eq. 14.
 pub fn mean_pull(x: &[f64], pulls: &[Pull], leaders: &[&[f64]], random: &mut Random) -> Vec<f64> {
     let (mut mean, share) = (vec![0.0; x.len()], 1.0 / leaders.len() as f64);
     for (&pull, leader) in pulls.iter().zip(leaders) {
@@ -81,6 +91,9 @@ pub struct Choa {
     f0: f64,
     m: f64,
     grouped: bool,
+    chaotic_m: bool,
+    chaotic_jump: bool,
+    chaos: LogisticMap,
     /// The four leaders: the best individuals so far, fittest first.
     archive: Vec<Individual>,
 }
@@ -105,6 +118,24 @@ impl Choa {
                 m: self.m,
             }
         })
+    }
+
+    /// The coefficients of the iteration that begins.
+    pub fn next_pulls(&mut self, progress: f64, random: &mut Random) -> [Pull; LEADERS] {
+        let mut pulls = self.pulls(progress);
+        for pull in pulls.iter_mut().filter(|_| self.chaotic_m) {
+            pull.m = self.chaos.next(random);
+        }
+        pulls
+    }
+
+    /// Eq. 15, if it is on: each of these moves is, with equal chances, kept or replaced by chaotic values.
+    pub fn jump<'a>(&mut self, moves: impl IntoIterator<Item = &'a mut Vec<f64>>, random: &mut Random) {
+        for position in moves.into_iter().filter(|_| self.chaotic_jump) {
+            if random.chance(0.5) {
+                position.fill_with(|| self.chaos.next(random));
+            }
+        }
     }
 
     pub fn leaders(&self) -> [&[f64]; LEADERS] {
@@ -132,6 +163,9 @@ impl Optimizer for Choa {
             f0: setup.number("f0"),
             m: setup.number("m"),
             grouped,
+            chaotic_m: setup.flag("chaotic_m"),
+            chaotic_jump: setup.flag("chaotic_jump"),
+            chaos: LogisticMap::default(),
             archive: Vec::new(),
         }
     }
@@ -141,13 +175,11 @@ impl Optimizer for Choa {
     }
 
     fn ask(&mut self, swarm: &Swarm, random: &mut Random) -> Vec<Candidate> {
-        let (pulls, leaders) = (self.pulls(swarm.progress), self.leaders());
-        Candidate::each(
-            swarm
-                .members
-                .iter()
-                .map(|chimp| mean_pull(&chimp.position, &pulls, &leaders, random)),
-        )
+        let (pulls, leaders) = (self.next_pulls(swarm.progress, random), self.leaders());
+        let pull = |chimp: &Individual| mean_pull(&chimp.position, &pulls, &leaders, random);
+        let mut moves: Vec<Vec<f64>> = swarm.members.iter().map(pull).collect();
+        self.jump(&mut moves, random);
+        Candidate::each(moves)
     }
 
     fn bounds(&self, _: &Swarm) -> Bounds {

@@ -12,7 +12,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     departures: &[
         "Interior search itself follows two MATLAB ports that credit Gandomi, and is what `chaos = \"off\"` runs.",
         "We could not learn which chaotic map the paper prefers or which draw it replaces. Ours is the logistic map \
-         from 0.7, and it places the mirror.",
+         from 0.7, and it places the mirror. Where the map would get stuck, its value is a uniform draw.",
         "A coordinate that leaves the bounds is not clipped, but put between the bound and the best member.",
     ],
     family: Family::Continuous,
@@ -34,21 +34,16 @@ const WALK_DEVIATION: f64 = 0.01;
 
 #[derive(Serialize, Deserialize)]
 struct Cisa {
-    chaos: Option<f64>,
+    chaos: Option<LogisticMap>,
 }
 
 impl Cisa {
     /// How far from the best member towards another the mirror stands.
     fn next_mirror(&mut self, random: &mut Random) -> f64 {
-        let Some(chaos) = &mut self.chaos else {
-            return random.uniform();
-        };
-        *chaos = 4.0 * *chaos * (1.0 - *chaos);
-        // From these values, the map reaches a fixed point.
-        if [0.0, 0.75, 1.0].iter().any(|trap| (*chaos - trap).abs() < 1e-9) {
-            *chaos = random.uniform();
+        match &mut self.chaos {
+            Some(chaos) => chaos.next(random),
+            None => random.uniform(),
         }
-        *chaos
     }
 }
 
@@ -64,7 +59,7 @@ fn bring_within_bounds(position: &mut [f64], best: &[f64], random: &mut Random) 
 impl Optimizer for Cisa {
     fn new(setup: &Setup, _: &mut Random) -> Self {
         Self {
-            chaos: (setup.choice("chaos") == "logistic").then_some(0.7),
+            chaos: (setup.choice("chaos") == "logistic").then(LogisticMap::default),
         }
     }
 
@@ -117,7 +112,11 @@ mod tests {
         );
         for start in [0.0, 0.25, 0.5] {
             assert_ne!(
-                (4.0 * Cisa { chaos: Some(start) }.next_mirror(&mut random)).fract(),
+                (4.0 * Cisa {
+                    chaos: Some(LogisticMap(start))
+                }
+                .next_mirror(&mut random))
+                .fract(),
                 0.0
             );
         }

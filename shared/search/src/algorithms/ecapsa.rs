@@ -17,12 +17,15 @@ pub const ALGORITHM: Algorithm = Algorithm {
     basis: Basis::Paper,
     departures: &[
         "The choices made for `capsa` hold here too.",
-        "The printed chaotic inertia grows with time although the text calls it decreasing; ours decreases. \
-         Its bounds are not printed.",
+        "The printed chaotic inertia grows with time although the text calls it decreasing; ours decreases, and \
+         `rising_inertia` gives the printed form. Its bounds are not printed: 0.9 and 0.4 are those of CIlib's code \
+         for Feng et al. (2007). The map starts from a uniform draw, and is drawn again where it would get stuck.",
         "The size of the ring is not given. A leader compares itself with two neighbours within `ring_radius`, \
          drawn with replacement for each dimension.",
         "The Levy step divides by the absolute value of a normal draw, as in Mantegna's method; the printed \
-         ceiling of a uniform draw would always be 1.",
+         ceiling of a uniform draw is always 1, which leaves a uniform step. `uniform_levy` gives that form. The \
+         paper gives no `beta`. We draw the step for each dimension, and the other member once for each leader.",
+        "The paper's fitness has `alpha = 0.5`. A study's default is 0.99; set it under `[fitness]`.",
         "`a1` and `a2` apply only with `sine_cosine` off, and `w_max` and `w_min` only with `chaotic_inertia` off.",
     ],
     family: Family::Continuous,
@@ -46,6 +49,16 @@ pub const ALGORITHM: Algorithm = Algorithm {
         Parameter::number("rho_min", 0.4, [0.0, 1.0], "weight of the inertia's chaotic part"),
         Parameter::count("ring_radius", 2, [1, 1000], "neighbours on each side to learn from"),
         Parameter::number("beta", 1.5, [0.3, 1.99], "exponent of the Levy step"),
+        Parameter::flag(
+            "rising_inertia",
+            false,
+            "let the chaotic inertia grow with time, as Eq. 17 is printed",
+        ),
+        Parameter::flag(
+            "uniform_levy",
+            false,
+            "take a uniform draw for the Levy step, as Eq. 20 is printed",
+        ),
         A1,
         A2,
         W_MAX,
@@ -69,19 +82,20 @@ struct Ecapsa {
 struct ChaoticInertia {
     rho_max: f64,
     rho_min: f64,
+    is_rising: bool,
     /// The state of the logistic map.
     z: f64,
 }
 
 impl ChaoticInertia {
-    /// The inertia of the next iteration: Eq. 17, with `1 - progress` in place of `progress` so that it decreases.
+    /// The inertia of the next iteration: Eq. 17. As printed it has `progress`, and so rises.
     fn next(&mut self, progress: f64, random: &mut Random) -> f64 {
         self.z = 4.0 * self.z * (1.0 - self.z);
         // From a multiple of a quarter, the map reaches a fixed point.
         while (4.0 * self.z).fract() == 0.0 {
             self.z = random.uniform();
         }
-        self.z * self.rho_min + (self.rho_max - self.rho_min) * (1.0 - progress)
+        self.z * self.rho_min + (self.rho_max - self.rho_min) * if self.is_rising { progress } else { 1.0 - progress }
     }
 }
 
@@ -98,6 +112,7 @@ fn sine_cosine(progress: f64) -> (f64, f64) {
 struct EnhancedStrategy {
     ring_radius: Option<usize>,
     levy_beta: Option<f64>,
+    uniform_levy: bool,
 }
 
 impl LeaderStrategy for EnhancedStrategy {
@@ -133,8 +148,12 @@ impl LeaderStrategy for EnhancedStrategy {
         let beta = self.levy_beta?;
         let scale = 0.01 * math::levy_sigma(beta);
         let [other] = random.others(swarm.members.len(), leader);
+        let positions = [leader, other].map(|i| swarm.members[i].position.as_slice());
+        if self.uniform_levy {
+            return Some(random.combine(positions, move |[x, other], [u]| x + scale * u * (other - x)));
+        }
         Some(random.combine(
-            [&swarm.members[leader].position, &swarm.members[other].position],
+            positions,
             #[inline(always)]
             move |[x, other], [a, b, c, d]| {
                 x + scale * math::levy(math::normal(a, b), math::normal(c, d), beta) * (other - x)
@@ -148,6 +167,7 @@ impl Optimizer for Ecapsa {
         let chaos = ChaoticInertia {
             rho_max: setup.number("rho_max"),
             rho_min: setup.number("rho_min"),
+            is_rising: setup.flag("rising_inertia"),
             z: 0.0,
         };
         Self {
@@ -157,6 +177,7 @@ impl Optimizer for Ecapsa {
             strategy: EnhancedStrategy {
                 ring_radius: setup.flag("stochastic_learning").then(|| setup.count("ring_radius")),
                 levy_beta: setup.flag("levy").then(|| setup.number("beta")),
+                uniform_levy: setup.flag("uniform_levy"),
             },
         }
     }
@@ -223,6 +244,7 @@ mod tests {
             ChaoticInertia {
                 rho_max: 0.9,
                 rho_min: 0.4,
+                is_rising: false,
                 z: 0.3,
             },
             Random::new("test", &[]),
@@ -236,6 +258,7 @@ mod tests {
         let mut chaos = ChaoticInertia {
             rho_max: 0.9,
             rho_min: 0.4,
+            is_rising: false,
             z: 0.5,
         };
         chaos.next(0.5, &mut Random::new("test", &[]));
@@ -261,6 +284,7 @@ mod tests {
         let strategy = EnhancedStrategy {
             ring_radius: Some(2),
             levy_beta: None,
+            uniform_levy: false,
         };
         let exemplar = strategy.exemplar(0, &bests, &mut Random::new("test", &[])).unwrap();
         for (i, expected) in expected.into_iter().enumerate() {

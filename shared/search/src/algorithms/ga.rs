@@ -12,6 +12,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
     departures: &[
         "There is no single original, so every setting is our choice, and results are not those of any published GA: \
          tournaments of two, one-point crossover, and a chance of `flips` / features that a bit mutates.",
+        "A tournament draws with replacement, and a tie goes to the first. In an odd population the last parent is \
+         not crossed.",
         "With `elite = false` it is the scheme of DEAP's `eaSimple`.",
     ],
     family: Family::Genetic,

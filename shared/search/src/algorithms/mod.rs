@@ -21,13 +21,14 @@ mod sca;
 mod sma;
 mod ssa;
 
-// Rivals whose results they quote, and a genetic algorithm.
+// Rivals whose results they quote, a genetic algorithm and particle swarm.
 mod bba;
 mod bbo;
 mod bgoa;
 mod cisa;
 mod ecwsa;
 mod ga;
+mod pso;
 mod sbo;
 mod woa;
 mod woa_cm;
@@ -39,10 +40,12 @@ mod sparse_random;
 
 // Methods made for feature selection.
 mod nsga2;
+mod sbs;
 mod sfe;
 mod sfe_pso;
 mod sffs;
 mod sfs;
+mod sparse_ea;
 
 // Filters.
 mod anova;

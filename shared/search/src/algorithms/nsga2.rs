@@ -12,6 +12,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     departures: &[
         "The sparse start, crossover, mutation and the thinning of look-alikes follow PlatEMO's code for DAEA (Xu, \
          Xue and Zhang, 2021). The mix is ours, and is not DAEA.",
+        "The source fixes no population; 100 is our choice. An empty child gets one random feature.",
         "A child that equals a member or a sibling is remade, up to 20 times. The search ends if no child is new.",
         "Under a cap the start is always sparse, and a child that is too large keeps a uniform choice of its features.",
         "Tournaments use the fronts and crowding of the surviving population.",
@@ -31,8 +32,8 @@ struct Nsga2 {
 }
 
 /// A member's non-domination rank and crowding distance.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct CrowdedRank {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CrowdedRank {
     front: usize,
     crowding_distance: f64,
 }
@@ -47,7 +48,7 @@ impl CrowdedRank {
 }
 
 /// Sorts the members into non-dominated fronts, and gives each its crowding distance.
-fn crowded_ranks(members: &[Individual]) -> Vec<CrowdedRank> {
+pub fn crowded_ranks(members: &[Individual]) -> Vec<CrowdedRank> {
     let objectives = |i: usize| [f64::from(members[i].score.size), members[i].score.error];
     let mut order: Vec<usize> = (0..members.len()).collect();
     order.sort_by(|&a, &b| objectives(a).partial_cmp(&objectives(b)).expect("scores are finite"));
@@ -83,6 +84,23 @@ fn crowded_ranks(members: &[Individual]) -> Vec<CrowdedRank> {
         }
     }
     ranks
+}
+
+/// The index of a parent, by binary tournament. Both are drawn alike, so giving a tie to the first is unbiased.
+pub fn tournament(ranks: &[CrowdedRank], random: &mut Random) -> usize {
+    let (a, b) = (random.index(ranks.len()), random.index(ranks.len()));
+    if ranks[b].compare(&ranks[a]).is_lt() { b } else { a }
+}
+
+/// Keeps the best `count` members by the crowded comparison, in their order. Returns the ranks that they had.
+pub fn select_survivors(members: &mut Vec<Individual>, count: usize) -> Vec<CrowdedRank> {
+    let ranks = crowded_ranks(members);
+    let mut order: Vec<usize> = (0..members.len()).collect();
+    order.sort_by(|&a, &b| ranks[a].compare(&ranks[b]));
+    order.truncate(count);
+    order.sort_unstable();
+    retain_indices(members, |i| order.binary_search(&i).is_ok());
+    order.iter().map(|&i| ranks[i]).collect()
 }
 
 /// Crossover: `first`, with some but not all of the bits in which `second` differs.
@@ -174,12 +192,7 @@ impl Optimizer for Nsga2 {
 
     fn ask(&mut self, swarm: &Swarm, random: &mut Random) -> Vec<Candidate> {
         let ranks = crowded_ranks(&swarm.members);
-        // Binary tournament. Both are drawn alike, so giving a tie to the first is unbiased.
-        let parent = |random: &mut Random| {
-            let (a, b) = (random.index(ranks.len()), random.index(ranks.len()));
-            let winner = if ranks[b].compare(&ranks[a]).is_lt() { b } else { a };
-            &swarm.members[winner].mask
-        };
+        let parent = |random: &mut Random| &swarm.members[tournament(&ranks, random)].mask;
         let mut known: HashSet<Mask> = swarm.members.iter().map(|member| member.mask.clone()).collect();
         let mut breed = || {
             let child = cross(parent(random), parent(random), random);
@@ -197,11 +210,7 @@ impl Optimizer for Nsga2 {
         if members.len() - surplus.len() > self.population {
             retain_indices(members, |i| !surplus.contains(&i));
         }
-        let ranks = crowded_ranks(members);
-        let mut order: Vec<usize> = (0..members.len()).collect();
-        order.sort_by(|&a, &b| ranks[a].compare(&ranks[b]));
-        let survivors: HashSet<usize> = order.into_iter().take(self.population).collect();
-        retain_indices(members, |i| survivors.contains(&i));
+        select_survivors(members, self.population);
         Next::Iteration
     }
 }

@@ -35,9 +35,9 @@ impl Optimizer for Schoa {
     }
 
     fn ask(&mut self, swarm: &Swarm, random: &mut Random) -> Vec<Candidate> {
-        let (pulls, leaders) = (self.0.pulls(swarm.progress), self.0.leaders());
+        let (pulls, leaders) = (self.0.next_pulls(swarm.progress, random), self.0.leaders());
         let (mut cosines, mut sines) = (vec![0.0; swarm.features], vec![0.0; swarm.features]);
-        Candidate::each(swarm.members.iter().map(|chimp| {
+        let mut moves = Vec::from_iter(swarm.members.iter().map(|chimp| {
             // `sines` holds the angles until their cosines are taken.
             random.update(&mut sines, [], |_, [], [turns]| turns);
             update(&mut cosines, [&sines], |_, [turns]| math::cos_turns(turns));
@@ -55,7 +55,9 @@ impl Optimizer for Schoa {
                 );
             }
             mean
-        }))
+        }));
+        self.0.jump(&mut moves, random);
+        Candidate::each(moves)
     }
 
     fn bounds(&self, swarm: &Swarm) -> Bounds {

@@ -11,6 +11,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
     departures: &[
         "It rests on six third-party ports and the authors' code for its successor, UniBFS. Like that code and two \
          of the ports, it accepts a candidate of equal fitness.",
+        "An empty starting mask gets one random feature. Removals are drawn with replacement, and their number is a \
+         share of all features, not of those selected.",
         "A mask that is at the cap swaps a feature where it would add one. A full mask restarts from one feature.",
     ],
     family: Family::Stepwise,

@@ -10,6 +10,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     basis: Basis::Textbook,
     departures: &[
         "It stops at `max_features`, or at 20 features without a cap, and answers with the fittest mask that it scored.",
+        "It adds a feature even if the error rises. Of features with equal error, it takes the lowest.",
         "Each step tries every feature left, so on wide data give it a prefilter or a large budget: one that runs out \
          in the first step leaves a single feature.",
     ],
@@ -20,7 +21,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
 
 const DEFAULT_SIZE: usize = 20;
 /// The most masks in one batch. A step on wide data takes several batches, which bounds their memory.
-const MAX_BATCH: usize = 1024;
+pub const MAX_BATCH: usize = 1024;
 
 #[derive(Serialize, Deserialize)]
 pub struct Sequential<const FLOATING: bool> {
@@ -31,10 +32,45 @@ pub struct Sequential<const FLOATING: bool> {
     best_errors: Vec<f64>,
     /// While removals are tried: the feature last added, which may not be removed.
     last_added: Option<usize>,
-    /// The features that this step has still to try adding or removing.
+    step: Step,
+}
+
+/// One step of a sequential selection: it toggles each of some features in turn, and finds the least error.
+#[derive(Serialize, Deserialize)]
+pub struct Step {
+    /// The features that it has still to try.
     untried: Vec<usize>,
-    /// The best feature that this step has tried, with its error.
+    /// The best feature that it has tried, the first of equals, with its error.
     best_move: Option<(usize, f64)>,
+}
+
+impl Step {
+    pub fn new(features: impl IntoIterator<Item = usize>) -> Self {
+        Self {
+            untried: features.into_iter().collect(),
+            best_move: None,
+        }
+    }
+
+    pub fn ask(&self, current: &Mask) -> Vec<Candidate> {
+        let features = self.untried.iter().take(MAX_BATCH);
+        Candidate::masks(features.map(|&feature| toggled(current, feature)))
+    }
+
+    /// The least error so far.
+    pub fn least_error(&self) -> f64 {
+        self.best_move.map_or(f64::INFINITY, |(_, error)| error)
+    }
+
+    /// Returns the best feature with its error, once all have been tried.
+    pub fn tell(&mut self, batch: &[Individual]) -> Option<(usize, f64)> {
+        for (feature, tried) in self.untried.drain(..batch.len()).zip(batch) {
+            if self.best_move.is_none_or(|(_, error)| tried.score.error < error) {
+                self.best_move = Some((feature, tried.score.error));
+            }
+        }
+        self.best_move.filter(|_| self.untried.is_empty())
+    }
 }
 
 fn final_size(features: usize, cap: Option<usize>) -> usize {
@@ -66,14 +102,10 @@ impl<const FLOATING: bool> Sequential<FLOATING> {
         }
         let tries_removal = FLOATING && is_accepted && self.current.size() > 2;
         self.last_added = tries_removal.then(|| self.last_added.unwrap_or(feature));
-        self.untried = match self.last_added {
-            Some(last_added) => self
-                .current
-                .selected()
-                .filter(|&feature| feature != last_added)
-                .collect(),
-            None if self.current.size() == self.final_size => Vec::new(),
-            None => merge([&self.current], |[word]| !word).selected().collect(),
+        self.step = match self.last_added {
+            Some(last_added) => Step::new(self.current.selected().filter(|&feature| feature != last_added)),
+            None if self.current.size() == self.final_size => Step::new([]),
+            None => Step::new(merge([&self.current], |[word]| !word).selected()),
         };
     }
 }
@@ -87,32 +119,20 @@ impl<const FLOATING: bool> Optimizer for Sequential<FLOATING> {
             error: f64::INFINITY,
             best_errors: vec![f64::INFINITY; final_size + 1],
             last_added: None,
-            untried: (0..setup.features).collect(),
-            best_move: None,
+            step: Step::new(0..setup.features),
         }
     }
 
     fn ask(&mut self, _: &Swarm, _: &mut Random) -> Vec<Candidate> {
-        Candidate::masks(
-            self.untried
-                .iter()
-                .take(MAX_BATCH)
-                .map(|&feature| toggled(&self.current, feature)),
-        )
+        self.step.ask(&self.current)
     }
 
     fn bounds(&self, _: &Swarm) -> Bounds {
-        let best_move = self.best_move.map_or(f64::INFINITY, |(_, error)| error);
-        Bounds::LeastError(math::min(best_move, self.error_to_beat()))
+        Bounds::LeastError(math::min(self.step.least_error(), self.error_to_beat()))
     }
 
     fn tell(&mut self, _: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {
-        for (feature, tried) in self.untried.drain(..batch.len()).zip(batch) {
-            if self.best_move.is_none_or(|(_, error)| tried.score.error < error) {
-                self.best_move = Some((feature, tried.score.error));
-            }
-        }
-        if let Some((feature, error)) = self.best_move.take_if(|_| self.untried.is_empty()) {
+        if let Some((feature, error)) = self.step.tell(&batch) {
             self.finish_step(feature, error);
         }
         Next::Iteration

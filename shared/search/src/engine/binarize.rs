@@ -10,6 +10,7 @@ pub fn binarize(
     candidate: Candidate,
     family: Family,
     transfer: Transfer,
+    cap: usize,
     swarm: &Swarm,
     random: &mut Random,
 ) -> Individual {
@@ -25,8 +26,8 @@ pub fn binarize(
         }
         Candidate::Mask(mask) => (Vec::new(), mask),
     };
-    if swarm.cap < swarm.features && mask.size() > swarm.cap {
-        mask = trim(&mask, &position, swarm.cap, &swarm.best.mask, random);
+    if cap < swarm.features && mask.size() > cap {
+        mask = trim(&mask, &position, cap, &swarm.best.mask, random);
     }
     convert_position(
         Individual {

@@ -105,9 +105,16 @@ impl Island {
     pub fn propose(&mut self, mut candidates: Vec<Candidate>) {
         let remaining = self.schedule.remaining_evaluations(self.swarm.spent);
         self.is_truncated = candidates.len() > remaining;
+        // The last batch is always trimmed, so that the search has an answer.
+        let may_exceed_cap = self.optimizer.starts_above_cap() && candidates.len() < remaining;
+        let cap = if may_exceed_cap {
+            self.swarm.features
+        } else {
+            self.swarm.cap
+        };
         candidates.truncate(remaining);
         let (family, transfer) = (self.optimizer.family(), self.transfer);
-        let to_individual = |candidate| binarize(candidate, family, transfer, &self.swarm, &mut self.random);
+        let to_individual = |candidate| binarize(candidate, family, transfer, cap, &self.swarm, &mut self.random);
         self.asked = candidates.into_iter().map(to_individual).collect();
     }
 
@@ -189,7 +196,7 @@ impl Island {
     }
 
     fn update_best(&mut self, individual: &Individual) {
-        if individual.beats(&self.swarm.best) {
+        if individual.beats(&self.swarm.best) && individual.mask.size() <= self.swarm.cap {
             self.swarm.best.clone_from(individual);
         }
     }

@@ -17,10 +17,12 @@ impl MigrationPolicy {
         }
     }
 
-    /// Copies of the individuals that leave. An algorithm that keeps no population sends its best.
+    /// Copies of the individuals that leave. An algorithm that keeps no population sends its best, if it has one.
     fn select_emigrants(&self, swarm: &Swarm, random: &mut Random) -> Vec<Individual> {
         let pool = if swarm.members.is_empty() {
-            std::slice::from_ref(&swarm.best)
+            Some(&swarm.best)
+                .filter(|best| best.fitness().is_finite())
+                .map_or(&[][..], std::slice::from_ref)
         } else {
             &swarm.members
         };

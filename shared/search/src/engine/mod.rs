@@ -179,6 +179,8 @@ impl Search {
         let scores = self.cache.complete(batch, scores);
         let step = self.archipelago.evaluations_per_step();
         for (mask, &score) in self.archipelago.asked().zip(&scores) {
+            let is_above_cap = self.space.cap().is_some_and(|cap| mask.size() > cap);
+            let score = if is_above_cap { Score::UNKNOWN } else { score };
             self.history
                 .record_evaluation(score, || self.space.to_dataset_mask(mask).into_owned());
             // Without generations, an iteration may end anywhere in a batch.

@@ -51,6 +51,10 @@ impl AnyOptimizer {
         matches!(self, Self::BuiltIn(algorithm, _) if algorithm.code.keeps_front)
     }
 
+    pub fn starts_above_cap(&self) -> bool {
+        matches!(self, Self::BuiltIn(algorithm, _) if algorithm.code.starts_above_cap)
+    }
+
     pub fn as_dyn(&mut self) -> &mut dyn DynOptimizer {
         match self {
             Self::BuiltIn(_, optimizer) => optimizer.as_mut(),

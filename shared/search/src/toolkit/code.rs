@@ -14,6 +14,7 @@ pub struct Code {
     pub(crate) check: fn(&Parameters) -> Result<(), SettingError>,
     pub(crate) rank: Option<RankFn>,
     pub(crate) capped: bool,
+    pub(crate) starts_above_cap: bool,
     pub(crate) keeps_front: bool,
 }
 
@@ -28,6 +29,7 @@ impl Code {
             check: O::check,
             rank: None,
             capped: O::CAPPED,
+            starts_above_cap: O::STARTS_ABOVE_CAP,
             keeps_front: O::KEEPS_FRONT,
         }
     }

@@ -21,7 +21,7 @@ mod vectors;
 pub use algorithm::{Algorithm, Family};
 pub use bounds::Bounds;
 pub use code::Code;
-pub use operators::{bounding_box, decaying_mutation_rate, move_sequentially, select_bits};
+pub use operators::{LogisticMap, bounding_box, decaying_mutation_rate, move_sequentially, select_bits};
 pub use optimizer::{Candidate, Filter, IterationCost, Next, Optimizer, Setup};
 pub use random::Random;
 pub use serde::{Deserialize, Serialize};

@@ -35,6 +35,27 @@ pub fn select_bits(choice: &Mask, inside: &Mask, outside: &Mask) -> Mask {
     })
 }
 
+/// The logistic map, a source of chaotic values between 0 and 1. It starts from 0.7.
+#[derive(Serialize, Deserialize)]
+pub struct LogisticMap(pub f64);
+
+impl Default for LogisticMap {
+    fn default() -> Self {
+        Self(0.7)
+    }
+}
+
+impl LogisticMap {
+    /// Its next value. One from which it would reach a fixed point is replaced by a uniform draw.
+    pub fn next(&mut self, random: &mut Random) -> f64 {
+        self.0 = 4.0 * self.0 * (1.0 - self.0);
+        if [0.0, 0.75, 1.0].iter().any(|trap| (self.0 - trap).abs() < 1e-9) {
+            self.0 = random.uniform();
+        }
+        self.0
+    }
+}
+
 /// Mafarja's mutation rate, which falls linearly from 0.9 in the first iteration to 0 in the last.
 pub fn decaying_mutation_rate(iteration: u64, iterations: u64) -> f64 {
     0.9 * (iterations - iteration) as f64 / (iterations - 1).max(1) as f64

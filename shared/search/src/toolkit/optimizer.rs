@@ -57,6 +57,8 @@ use super::*;
 pub trait Optimizer: Serialize + DeserializeOwned + Send + 'static {
     /// Whether `max_features` applies.
     const CAPPED: bool = true;
+    /// Whether it must score masks above the cap on its way down to it. They are then not trimmed, and are no answer.
+    const STARTS_ABOVE_CAP: bool = false;
     /// Whether the outcome includes the Pareto front of error against size.
     const KEEPS_FRONT: bool = false;
 

@@ -114,7 +114,7 @@ fn every_algorithm_gives_the_same_outcome_with_bounds_as_without() {
 }
 
 #[test]
-fn only_algorithms_that_read_every_score_have_no_bounds() {
+fn the_algorithms_that_the_manual_gives_a_bound_use_one() {
     let toy = ToyProblem::new(60);
     let mut unbounded = Vec::new();
     for algorithm in algorithms()
@@ -126,7 +126,19 @@ fn only_algorithms_that_read_every_score_have_no_bounds() {
             unbounded.push(algorithm.name);
         }
     }
-    assert_eq!(unbounded, ["bda", "sma", "bbo", "ecwsa", "ga", "all-features", "nsga2"]);
+    let known = ["bda", "sma", "bbo", "ecwsa", "ga", "all-features", "nsga2", "sparse-ea"];
+    assert!(known.iter().all(|name| unbounded.contains(name)));
+    // The manual's table lists the others. An algorithm of the user's own is in neither list.
+    let manual = include_str!("../../../../docs/algorithms.md");
+    let table = manual
+        .split_once("| The bound |")
+        .unwrap()
+        .1
+        .split_once("| None,")
+        .unwrap()
+        .0;
+    unbounded.retain(|name| table.contains(&format!("`{name}`")));
+    assert_eq!(unbounded, [""; 0]);
 }
 
 #[test]

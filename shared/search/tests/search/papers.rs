@@ -58,6 +58,22 @@ fn each_addition_alone_changes_the_run() {
 }
 
 #[test]
+fn each_printed_form_changes_the_run() {
+    let toy = ToyProblem::new(90);
+    let transcript = |settings: &Settings| toy.transcript(settings, Iterations(40), 0);
+    let chimps = ["choa", "schoa", "ali-choash"].map(|name| [(name, "chaotic_m"), (name, "chaotic_jump")]);
+    let others = [
+        ("ecapsa", "rising_inertia"),
+        ("ecapsa", "uniform_levy"),
+        ("ali-choash", "still_attacker"),
+    ];
+    for (name, form) in chimps.concat().into_iter().chain(others) {
+        let printed = Settings::new(name).with(form, true);
+        assert!(transcript(&printed) != transcript(&Settings::new(name)), "{printed:?}");
+    }
+}
+
+#[test]
 fn a_hundred_iterations_cost_the_papers_evaluations() {
     for (settings, evaluations) in [
         (Settings::new("capsa"), 2020),
@@ -112,6 +128,8 @@ fn wrong_bits_at_the_end_match_an_independent_implementation() {
         (Settings::new("schoa"), 10.77, 2.72),
         (ali_choash(true, "best"), 6.93, 2.01),
         (ali_choash(true, "all"), 6.89, 2.23),
+        (Settings::new("pso").with("w_end", 0.9), 6.09, 2.15),
+        (Settings::new("sparse-ea"), 1.33, 1.24),
         (Settings::new("sfe"), 15.35, 1.40),
     ] {
         let settings = settings.with("population", 20);

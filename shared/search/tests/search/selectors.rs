@@ -211,3 +211,30 @@ fn nsga2_starts_sparse_on_wide_data_and_ends_when_nothing_is_new() {
         Stop::Finished
     );
 }
+
+#[test]
+fn backward_selection_removes_the_feature_that_costs_least_and_passes_through_masks_above_its_cap() {
+    let toy = ToyProblem::with_target(Mask::from_selected(6, [1, 2, 4]));
+    let selected = |mask: &Mask| mask.selected().collect::<Vec<_>>();
+    let whole = toy.transcript(&Settings::new("sbs"), Evaluations(100), 0);
+    assert_eq!(
+        (selected(&whole.outcome.answer), whole.outcome.evaluations),
+        (vec![1, 2, 4], 21)
+    );
+    assert_eq!(whole.batches[0], [Mask::full(6)]);
+    // Features 0, 3 and 5 tie, and the lowest goes first.
+    assert_eq!(selected(&whole.batches[2][0]), [2, 3, 4, 5]);
+
+    let of_two = toy.transcript(&capped(Settings::new("sbs"), 2), Evaluations(100), 0);
+    assert_eq!(
+        (&of_two.batches, selected(&of_two.outcome.answer)),
+        (&whole.batches, vec![2, 4])
+    );
+    for budget in 1..21 {
+        let search = toy
+            .start(&capped(Settings::new("sbs"), 2), Evaluations(budget), 0)
+            .unwrap();
+        let outcome = search.with_front().run(|mask| toy.score(mask)).unwrap();
+        assert!(outcome.answer.size() <= 2 && outcome.front.iter().all(|(mask, _)| mask.size() <= 2));
+    }
+}
