@@ -10,7 +10,7 @@ use pyo3::types::PyBytes;
 use pythonize::pythonize;
 use swarmsift::data::{Loaded, ReadOptions};
 use swarmsift::from_settings;
-use swarmsift::select::{self, Output, SelectOptions, prediction_warnings, selection_html, selection_text};
+use swarmsift::select::{self, Output, Predicted, SelectOptions, prediction_warnings, selection_html, selection_text};
 
 use crate::error::{detached, exception, with_keywords};
 use crate::observer::observed;
@@ -40,9 +40,10 @@ impl SelectionTask {
         Ok(Self { table, options })
     }
 
-    /// Each row's class, as a position among the model's classes.
-    fn labels<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u32>> {
-        PyArray1::from_slice(py, &self.table.dataset.samples().targets().labels)
+    /// Each row's class, as a position among the model's classes. A continuous target has none.
+    fn labels<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray1<u32>>> {
+        let targets = self.table.dataset.samples().targets();
+        (targets.task().is_classification()).then(|| PyArray1::from_slice(py, &targets.labels))
     }
 
     /// The positions of the features with these names, ascending.
@@ -102,7 +103,12 @@ impl SelectionTask {
 pub struct Model(select::Model);
 
 /// Each row's class as a position among the model's, the probabilities if it gives any, and warnings about the rows.
-type Predictions<'py> = (Vec<usize>, Option<Bound<'py, PyArray2<f64>>>, Vec<String>);
+/// For a continuous target they are each row's value, the ends of its interval, and the warnings.
+type Predictions<'py> = (
+    Bound<'py, PyArray1<f64>>,
+    Option<Bound<'py, PyArray2<f64>>>,
+    Vec<String>,
+);
 
 #[pymethods]
 impl Model {
@@ -139,20 +145,28 @@ impl Model {
 
     fn predict<'py>(&self, py: Python<'py>, table: Table) -> PyResult<Predictions<'py>> {
         let (table, classes) = (table.view(), self.0.classes());
-        let (labels, probabilities, warnings) = detached(py, || {
+        let (predicted, numbers, warnings) = detached(py, || {
             let predictions = self.0.predict(&table, &ReadOptions::default())?;
             let summary = &predictions.summary;
-            let position = |name: &String| classes.iter().position(|class| class == name).expect("it is a class");
+            let position =
+                |name: &String| classes.iter().position(|class| class == name).expect("it is a class") as f64;
             let as_matrix = |rows: &Vec<Vec<f64>>| {
                 Array2::from_shape_fn((rows.len(), classes.len()), |(row, class)| rows[row][class])
             };
+            let (predicted, numbers) = match &summary.predicted {
+                Predicted::Classification(own) => (
+                    own.predictions.iter().map(position).collect(),
+                    own.probabilities.as_ref().map(as_matrix),
+                ),
+                Predicted::Regression(own) => (own.predictions.clone(), Some(Array2::from(own.intervals.clone()))),
+            };
             let notes = predictions.notes().iter().map(with_keywords);
-            Ok((
-                summary.predictions.iter().map(position).collect(),
-                summary.probabilities.as_ref().map(as_matrix),
-                notes.chain(prediction_warnings(summary)).collect(),
-            ))
+            Ok((predicted, numbers, notes.chain(prediction_warnings(summary)).collect()))
         })?;
-        Ok((labels, probabilities.map(|matrix| matrix.into_pyarray(py)), warnings))
+        Ok((
+            predicted.into_pyarray(py),
+            numbers.map(|matrix| matrix.into_pyarray(py)),
+            warnings,
+        ))
     }
 }

@@ -131,7 +131,7 @@ pub fn select(name: &str, table: Loaded, options: &SelectOptions, observer: &mut
 ///
 /// let new_rows = ndarray::array![[0.0, 130.0], [1.0, 8.0]];
 /// let predictions = model.predict(&MemoryTable::from_matrix(new_rows.view()), &ReadOptions::default())?;
-/// assert_eq!(predictions.summary.predictions, ["high", "low"]);
+/// assert_eq!(predictions.summary.predicted.classes().unwrap().predictions, ["high", "low"]);
 /// # Ok::<(), swarmsift::Error>(())
 /// ```
 pub fn fit(table: Loaded, options: &SelectOptions, observer: &mut dyn Observer) -> Result<Model> {

@@ -11,7 +11,7 @@ use swarmsift_report::access::Access;
 use swarmsift_report::folder::Folder;
 use swarmsift_report::selection::{MODEL, NamedColumn, PredictionTable, holds_predictions};
 use swarmsift_report::{PAGE, ReportError};
-use swarmsift_select::{Classified, TrainingData};
+use swarmsift_select::{PredictedRows, TrainingData};
 use swarmsift_study::selection::PredictionSummary;
 use swarmsift_text::{Message, option};
 use swarmsift_types::ModelChoice;
@@ -19,7 +19,7 @@ use swarmsift_types::ModelChoice;
 use crate::data::{is_same_file, source_files};
 use crate::{Error, Result};
 
-/// Selected features with the model that was fitted on them. It classifies new rows.
+/// Selected features with the model that was fitted on them. It predicts new rows.
 ///
 /// Kernel ridge and nearest neighbours hold the training rows of those features, so guard a model as you would the data.
 #[derive(Clone, Debug)]
@@ -82,12 +82,12 @@ impl Model {
         self.0.features()
     }
 
-    /// The names of its classes, in the order of each row's probabilities.
+    /// The names of its classes, in the order of each row's probabilities. A model of a continuous target has none.
     pub fn classes(&self) -> &[String] {
         self.0.classes()
     }
 
-    /// Classifies rows in memory. Features are matched by name. If the table has labels, the predictions are scored.
+    /// Predicts rows in memory. Features are matched by name. If the table has labels, the predictions are scored.
     pub fn predict(&self, table: &MemoryTable, options: &ReadOptions) -> Result<Predictions> {
         let read = |wanted: &[Column], schema: &_| table.new_rows(options, wanted, self.0.label(), schema);
         Ok(Predictions::new(swarmsift_select::predict(&self.0, read)?, Vec::new()))
@@ -108,7 +108,7 @@ impl Model {
 /// A model's predictions for a table.
 #[derive(Clone, Debug)]
 pub struct Predictions {
-    /// Each row's class and probabilities, their scores, and what casts doubt on them.
+    /// Each row's prediction, their scores, and what casts doubt on them.
     pub summary: PredictionSummary,
     rows: NewRows,
     /// The files that the rows came from.
@@ -116,7 +116,7 @@ pub struct Predictions {
 }
 
 impl Predictions {
-    fn new(Classified { rows, summary }: Classified, sources: Vec<PathBuf>) -> Self {
+    fn new(PredictedRows { rows, summary }: PredictedRows, sources: Vec<PathBuf>) -> Self {
         Self { summary, rows, sources }
     }
 
@@ -153,7 +153,8 @@ impl Predictions {
                 format!("predictions are written as CSV, which Excel opens; give {out} a name that ends in .csv");
             return Err(Error::invalid(advice));
         }
-        let is_ours = || File::open(path).is_ok_and(|file| holds_predictions(file, &self.summary.class_names));
+        let classes = (self.summary.predicted.classes()).map_or(&[][..], |classes| &classes.class_names);
+        let is_ours = || File::open(path).is_ok_and(|file| holds_predictions(file, classes));
         if path.is_file() && (self.sources.iter().any(|source| is_same_file(path, source)) || !is_ours()) {
             return Err(Error::invalid(format!(
                 "{} would be overwritten; give {out} another name",

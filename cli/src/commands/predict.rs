@@ -18,7 +18,7 @@ pub struct Args {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 
-    /// The rows to classify
+    /// The rows to predict
     data: PathBuf,
 
     /// Write the predictions to this CSV file, which may replace only earlier ones [default: standard output]

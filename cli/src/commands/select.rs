@@ -14,7 +14,7 @@ use crate::settings::{Connection, Memory, Owner, Threads};
 use crate::terminal::progress::Progress;
 
 #[derive(clap::Args)]
-#[command(after_help = "Every accuracy comes from rows that the selection never saw.\n\
+#[command(after_help = "Every score comes from rows that the selection never saw.\n\
                         With --access, the table is uploaded and the cluster computes in place of --threads.\n\n\
                         Examples:\n  swarmsift select examples/data/breast-cancer.csv\n  \
                         swarmsift select genes.csv --max-features 10 --keep age --group patient --out panel")]

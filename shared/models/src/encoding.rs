@@ -13,6 +13,8 @@ pub const MAX_LEVELS: usize = 64;
 const KNOTS: usize = 33;
 /// The normal scores at which a curve may bend: about the 27th and 73rd percentiles.
 const BENDS: [f64; 2] = [-0.6, 0.6];
+/// A linear term goes on beyond its training range for this share of that range.
+const MARGIN: f64 = 0.25;
 /// Standardised values span at most this much, which keeps a mostly constant column from dominating distances.
 const MAX_SPAN: f64 = 8.0;
 
@@ -31,6 +33,15 @@ pub(crate) enum Values {
     Constant,
     /// One term: the value winsorised to `low..=high`, and then standardised.
     Winsorised { low: f64, high: f64, mean: f64, scale: f64 },
+    /// As `Winsorised`. If `curved`, a hinge at each of `bends` too. A feature of two values has none.
+    Linear {
+        low: f64,
+        high: f64,
+        mean: f64,
+        scale: f64,
+        bends: Option<[f64; 2]>,
+        curved: bool,
+    },
     /// The normal score of the value's rank, interpolated between knots. If `curved`, a hinge at each bend too.
     Ranked { knots: Vec<(f64, f64)>, curved: bool },
     /// An indicator for each of these codes, which ascend.
@@ -41,6 +52,11 @@ impl Encoding {
     /// Winsorised z-scores, for models that use distances or covariances.
     pub fn standardised(column: ArrayView1<f64>, categorical: bool) -> Self {
         Self::new(column, categorical, winsorised)
+    }
+
+    /// Z-scores that stay linear over a long tail, and somewhat beyond the training range. A regression needs that.
+    pub fn linear(column: ArrayView1<f64>, categorical: bool) -> Self {
+        Self::new(column, categorical, linear)
     }
 
     /// Normal scores of ranks.
@@ -66,26 +82,25 @@ impl Encoding {
         }
     }
 
-    /// The same encoding with bends, if the feature is ranked and has values enough.
+    /// The same encoding with bends, if it can have any and the feature has values enough.
     pub(crate) fn curved(&self) -> Option<Self> {
-        match &self.values {
-            Values::Ranked { knots, .. } if knots.len() > 2 => Some(Self {
-                values: Values::Ranked {
-                    knots: knots.clone(),
-                    curved: true,
-                },
-                marks_gaps: self.marks_gaps,
-            }),
-            _ => None,
+        let mut encoding = self.clone();
+        match &mut encoding.values {
+            Values::Ranked { knots, curved } if knots.len() > 2 => *curved = true,
+            Values::Linear {
+                bends: Some(_), curved, ..
+            } => *curved = true,
+            _ => return None,
         }
+        Some(encoding)
     }
 
     /// The number of terms.
     pub fn width(&self) -> usize {
         let of_values = match &self.values {
             Values::Constant => 0,
-            Values::Ranked { curved: true, .. } => 1 + BENDS.len(),
-            Values::Winsorised { .. } | Values::Ranked { .. } => 1,
+            Values::Ranked { curved: true, .. } | Values::Linear { curved: true, .. } => 1 + BENDS.len(),
+            Values::Winsorised { .. } | Values::Linear { .. } | Values::Ranked { .. } => 1,
             Values::Levels(codes) => codes.len(),
         };
         of_values + usize::from(self.marks_gaps)
@@ -103,6 +118,21 @@ impl Encoding {
         match &self.values {
             Values::Constant => {}
             Values::Winsorised { low, high, mean, scale } => set(0, (value.max(*low).min(*high) - mean) / scale),
+            Values::Linear {
+                low,
+                high,
+                mean,
+                scale,
+                bends,
+                curved,
+            } => {
+                let value = value.max(*low).min(*high);
+                set(0, (value - mean) / scale);
+                if let (Some([lower, upper]), true) = (bends, curved) {
+                    set(1, (value - lower).min(0.0) / scale);
+                    set(2, (value - upper).max(0.0) / scale);
+                }
+            }
             Values::Ranked { knots, curved } => {
                 let score = interpolate(knots, value);
                 set(0, score);
@@ -122,10 +152,21 @@ impl Encoding {
 
 /// The standardised encoding of each column.
 pub fn standardised(values: ArrayView2<f64>, categorical: &[bool]) -> Vec<Encoding> {
+    of_columns(values, categorical, Encoding::standardised)
+}
+
+/// The linear encoding of each column.
+pub fn linear_terms(values: ArrayView2<f64>, categorical: &[bool]) -> Vec<Encoding> {
+    of_columns(values, categorical, Encoding::linear)
+}
+
+fn of_columns(
+    values: ArrayView2<f64>,
+    categorical: &[bool],
+    fit: fn(ArrayView1<f64>, bool) -> Encoding,
+) -> Vec<Encoding> {
     let columns = values.columns().into_iter().zip(categorical);
-    columns
-        .map(|(column, &categorical)| Encoding::standardised(column, categorical))
-        .collect()
+    columns.map(|(column, &categorical)| fit(column, categorical)).collect()
 }
 
 /// The number of terms of all `encodings`.
@@ -168,7 +209,34 @@ fn levels(sorted: &[f64], min_rows: usize) -> Values {
 
 /// The fences lie beyond the first and last deciles by the distance between them: 3.8 deviations of a normal column.
 fn winsorised(sorted: &[f64]) -> Values {
-    let (count, last) = (sorted.len() as f64, sorted.len() - 1);
+    let [low, high] = fences(sorted, 1.0);
+    let (low, high) = (sorted[0].max(low), sorted[sorted.len() - 1].min(high));
+    let [mean, scale] = moments(sorted, low, high);
+    Values::Winsorised { low, high, mean, scale }
+}
+
+/// The limits lie a little beyond the furthest values that are within fences twice as far out.
+fn linear(sorted: &[f64]) -> Values {
+    let [low, high] = fences(sorted, 2.0);
+    let inliers = &sorted[sorted.partition_point(|&value| value < low)..sorted.partition_point(|&value| value <= high)];
+    let (first, last) = (inliers[0], inliers[inliers.len() - 1]);
+    let (low, high) = (first - MARGIN * (last - first), last + MARGIN * (last - first));
+    let [mean, scale] = moments(sorted, low.max(sorted[0]), high.min(sorted[sorted.len() - 1]));
+    let bend = |score: f64| sorted[(swarmsift_stats::normal_tail(-score) * sorted.len() as f64) as usize];
+    let has_values_between = inliers.iter().any(|&value| first < value && value < last);
+    Values::Linear {
+        low,
+        high,
+        mean,
+        scale,
+        bends: has_values_between.then(|| BENDS.map(bend)),
+        curved: false,
+    }
+}
+
+/// The values that lie beyond the first and last deciles by so many times the distance between them.
+fn fences(sorted: &[f64], distances: f64) -> [f64; 2] {
+    let last = sorted.len() - 1;
     let tenth = (sorted.len() / 10).max(usize::from(sorted.len() > 4));
     let (lower, upper) = (sorted[tenth], sorted[last - tenth]);
     let mut reach = upper - lower;
@@ -181,7 +249,12 @@ fn winsorised(sorted: &[f64]) -> Values {
         let median = distances.get(distances.len().saturating_sub(1) / 2);
         reach = 2.0 * median.unwrap_or(&noise);
     }
-    let (low, high) = (sorted[0].max(lower - reach), sorted[last].min(upper + reach));
+    [lower - distances * reach, upper + distances * reach]
+}
+
+/// The mean of the values within these limits, and the scale that standardises them.
+fn moments(sorted: &[f64], low: f64, high: f64) -> [f64; 2] {
+    let count = sorted.len() as f64;
     // As shares of the range, squares neither overflow nor vanish.
     let inverse_range = 1.0 / (high - low).max(f64::MIN_POSITIVE);
     let shares = || {
@@ -191,12 +264,10 @@ fn winsorised(sorted: &[f64]) -> Values {
     };
     let mean = shares().sum::<f64>() / count;
     let deviation = (shares().map(|share| (share - mean) * (share - mean)).sum::<f64>() / count).sqrt();
-    Values::Winsorised {
-        low,
-        high,
-        mean: low + mean / inverse_range,
-        scale: deviation.max(1.0 / MAX_SPAN) / inverse_range,
-    }
+    [
+        low + mean / inverse_range,
+        deviation.max(1.0 / MAX_SPAN) / inverse_range,
+    ]
 }
 
 /// Distinct values with the normal scores of their mid-ranks. They are closer together towards the ends.

@@ -13,8 +13,8 @@ use crate::neighbours::{Neighbours, nearest};
 use crate::{Fit, Predict};
 
 /// With more training rows than this, each new row is predicted from its nearest rows alone.
-const MAX_SOLVED_ROWS: usize = swarmsift_types::ModelSpec::MAX_KERNEL_ROWS;
-const NEAREST_ROWS: usize = 80;
+pub(crate) const MAX_SOLVED_ROWS: usize = swarmsift_types::ModelSpec::MAX_KERNEL_ROWS;
+pub(crate) const NEAREST_ROWS: usize = 80;
 
 /// A fitted kernel ridge model. Its scores estimate each class's probability if all classes were equally frequent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -157,6 +157,11 @@ impl Knn {
         Evaluator::train_test(&train, &test, rule).predict(&Mask::full(train.features()))
     }
 
+    /// Whether this is a whole model of a continuous target, with so many features.
+    pub(crate) fn is_regression_of(&self, features: usize) -> bool {
+        self.targets.response.is_some() && self.has_shape(features, self.targets.classes)
+    }
+
     fn training(&self) -> Option<Samples> {
         let cells = self.values.iter().map(|value| value.unwrap_or(f64::NAN)).collect();
         let values = Array2::from_shape_vec((self.targets.rows(), self.categorical.len()), cells).ok()?;

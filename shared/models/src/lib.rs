@@ -34,6 +34,7 @@ mod lda;
 pub mod linalg;
 mod neighbours;
 mod refit;
+pub mod regression;
 
 use std::sync::atomic::AtomicBool;
 

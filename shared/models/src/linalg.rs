@@ -30,16 +30,20 @@ pub fn product(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {
 
 /// The dot product of each row of `a` with each other.
 pub fn gram(a: ArrayView2<f64>) -> Array2<f64> {
-    let mut result = upper_gram(a);
-    for row in 0..a.nrows() {
-        for column in 0..row {
-            result[[row, column]] = result[[column, row]];
-        }
-    }
-    result
+    mirrored(upper_gram(a))
 }
 
-/// The same, but only the upper triangle is sure to be filled in.
+/// The symmetric matrix with this upper triangle.
+pub(crate) fn mirrored(mut matrix: Array2<f64>) -> Array2<f64> {
+    for row in 0..matrix.nrows() {
+        for column in 0..row {
+            matrix[[row, column]] = matrix[[column, row]];
+        }
+    }
+    matrix
+}
+
+/// As [`gram`], but only the upper triangle is sure to be filled in.
 pub(crate) fn upper_gram(a: ArrayView2<f64>) -> Array2<f64> {
     let mut result = Array2::zeros((a.nrows(), a.nrows()));
     add_product(result.view_mut(), 1.0, a, a.t(), true);
@@ -183,6 +187,11 @@ impl Cholesky {
             );
         }
         Self { upper: matrix }
+    }
+
+    /// The logarithm of the determinant of `UᵀU`.
+    pub fn log_determinant(&self) -> f64 {
+        2.0 * self.upper.diag().iter().map(|&pivot| libm::log(pivot)).sum::<f64>()
     }
 
     /// Solves `Uᵀx = b` in place. The squared length of `x` is then `bᵀ(UᵀU)⁻¹b`.

@@ -1,4 +1,4 @@
-//! Fits a pipeline on given splits of a table, for `bench/select_accuracy.py`.
+//! Fits a pipeline on given splits of a table, for `bench/select_accuracy.py` and `bench/select_regression.py`.
 //!
 //! It reads a [`Table`] as JSON from standard input, and prints a line of JSON for each split.
 
@@ -22,7 +22,10 @@ struct Table {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let table: Table = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
+    let mut table: Table = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
+    if let Some(response) = table.targets.response {
+        table.targets = Targets::continuous(response);
+    }
     let cells = table.values.iter().map(|value| value.unwrap_or(f64::NAN)).collect();
     let values = Array2::from_shape_vec((table.targets.rows(), table.categorical.len()), cells)?;
     let samples = Samples::new(values, table.categorical, table.targets)?;
@@ -42,6 +45,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         let line = serde_json::json!({
             "model": fitted.model_name(),
             "features": fitted.features(),
+            "reason": fitted.reason(),
+            "intervals": fitted.intervals(&predictions),
             "predictions": predictions,
         });
         println!("{line}");

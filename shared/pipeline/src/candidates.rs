@@ -1,11 +1,13 @@
 //! The pairs of a selection method and a model that are tried.
 
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 use swarmsift_data::{Samples, Scaling};
 use swarmsift_models::FittedModel;
+use swarmsift_models::regression::Regressor;
 use swarmsift_types::{ModelChoice, ModelSpec};
 
 use crate::Selector;
-use crate::canonical::{count_terms, subsample};
+use crate::canonical::{class_count, count_terms, subsample};
 use crate::subsets::{Method, Subsets, max_additive_rows};
 
 /// With more classes than this, the additive model is tried only if it is asked for.
@@ -22,6 +24,9 @@ const UNSHRUNKEN: ModelSpec = ModelSpec::Lda { shrinkage: 1e-6 };
 const SMOOTH: ModelSpec = ModelSpec::KernelRidge { ridge: 1.5 };
 const MEDIUM: ModelSpec = ModelSpec::KernelRidge { ridge: 0.3 };
 const SHARP: ModelSpec = ModelSpec::KernelRidge { ridge: 0.05 };
+/// For a continuous target, each model raises its penalty from here as far as the training rows call for.
+const TUNED_KERNEL: ModelSpec = ModelSpec::KernelRidge { ridge: 0.01 };
+const TUNED_LINEAR: ModelSpec = ModelSpec::Lda { shrinkage: 1e-7 };
 
 #[derive(Clone, Debug)]
 pub(crate) struct Candidate {
@@ -38,6 +43,24 @@ impl Candidate {
         };
         let rows = subsample(rows, samples.targets(), max_rows);
         FittedModel::fit(&self.model, Scaling::MinMax, &samples.select(&rows, features))
+    }
+
+    pub fn fit_regressor(&self, samples: &Samples, rows: &[usize], features: &[usize]) -> Regressor {
+        Regressor::fit(&self.model, &samples.select(rows, features))
+    }
+
+    /// What it gives `new_rows` after a fit on `rows`: a score for each class, or one column of values.
+    pub fn scores(
+        &self,
+        samples: &Samples,
+        rows: &[usize],
+        features: &[usize],
+        new_rows: ArrayView2<f64>,
+    ) -> Array2<f64> {
+        if samples.targets().response.is_none() {
+            return self.fit(samples, rows, features).scores(new_rows);
+        }
+        Array1::from(self.fit_regressor(samples, rows, features).predict(new_rows)).insert_axis(Axis(1))
     }
 
     pub fn name(&self) -> ModelChoice {
@@ -72,8 +95,13 @@ impl Candidates {
             ModelChoice::Additive if given_terms > MAX_FITTED_TERMS => ModelChoice::Linear,
             _ => choice,
         };
+        let is_regression = task.samples.targets().response.is_some();
         let mut pairs = match selector {
             _ if choice == ModelChoice::Knn => vec![(method, ModelSpec::default())],
+            _ if is_regression => {
+                margin = 0.5;
+                regression_pairs(all_rows, selector, choice)
+            }
             // With more features than rows, a kernel has nothing to add to a linear model.
             Selector::AllFeatures if task.is_wide() && choice == ModelChoice::Auto => vec![(method, LINEAR)],
             // A few dozen rows compare models poorly, and a full panel of many markers is seldom beaten.
@@ -99,9 +127,10 @@ impl Candidates {
             _ => [ADDITIVE, LINEAR, SMOOTH, SHARP].map(|model| (method, model)).to_vec(),
         };
         if selector == Selector::Default && choice != ModelChoice::Knn && all_rows.has_near_copies() {
-            pairs.push((Method::Contrasts, UNSHRUNKEN));
+            pairs.push((Method::Contrasts, if is_regression { TUNED_LINEAR } else { UNSHRUNKEN }));
         }
-        let additive_is_costly = task.samples.targets().classes > MAX_ADDITIVE_CLASSES || given_terms > MAX_TRIED_TERMS;
+        let additive_is_costly =
+            class_count(task.samples.targets()) > MAX_ADDITIVE_CLASSES || given_terms > MAX_TRIED_TERMS;
         let is_wanted = |candidate: &Candidate| match choice {
             ModelChoice::Auto => candidate.model != ADDITIVE || !additive_is_costly,
             _ => candidate.name() == choice,
@@ -111,6 +140,30 @@ impl Candidates {
             list: candidates.filter(is_wanted).collect(),
             margin,
         }
+    }
+}
+
+fn regression_pairs(all_rows: &Subsets, selector: Selector, choice: ModelChoice) -> Vec<(Method, ModelSpec)> {
+    let (method, is_wide) = (given_method(selector), all_rows.task().is_wide());
+    match selector {
+        Selector::AllFeatures if is_wide && choice == ModelChoice::Auto => vec![(method, TUNED_LINEAR)],
+        Selector::Default if is_wide && all_rows.could_fill_the_cap() => vec![
+            (Method::Forward, LINEAR),
+            (Method::Forward, TUNED_KERNEL),
+            (Method::SiftToCap, TUNED_KERNEL),
+            (Method::StrictStepwise, ADDITIVE),
+        ],
+        Selector::Default => vec![
+            (Method::StrictStepwise, ADDITIVE),
+            (Method::LenientStepwise, ADDITIVE),
+            (Method::Sift, TUNED_KERNEL),
+            (Method::Forward, if is_wide { LINEAR } else { TUNED_LINEAR }),
+            (Method::Forward, TUNED_KERNEL),
+            (Method::SiftToCap, TUNED_KERNEL),
+        ],
+        _ => [ADDITIVE, TUNED_LINEAR, TUNED_KERNEL]
+            .map(|model| (method, model))
+            .to_vec(),
     }
 }
 

@@ -7,6 +7,8 @@ use swarmsift_data::{Samples, Targets};
 use swarmsift_models::encoding::MAX_LEVELS;
 use swarmsift_search::toolkit::Random;
 
+use crate::response::Unit;
+
 /// Larger tables are subsampled to this many rows, and to fewer if they are wide.
 const MAX_ROWS: usize = 20_000;
 const MAX_CELLS: usize = 20_000_000;
@@ -24,12 +26,17 @@ pub(crate) struct Canonical {
     pub dataset_classes: usize,
     /// The rows of each class before subsampling.
     pub class_counts: Vec<usize>,
+    /// The unit of a continuous target, which `samples` hold as z-scores.
+    pub unit: Option<Unit>,
 }
 
 impl Canonical {
     /// Takes only `columns` of `train`.
     pub fn new(train: &Samples, columns: &[usize], seed: u64) -> Self {
-        let targets = train.targets();
+        // The strata of a continuous target are cut again, so that they owe nothing to other rows.
+        let stratified = (train.targets().response.clone())
+            .map(|response| Targets::continuous(response).with_groups(train.targets().groups.clone()));
+        let targets = stratified.as_ref().unwrap_or(train.targets());
         let cells = |row: usize| {
             let row = train.row(row);
             columns.iter().map(move |&column| row[column].to_bits())
@@ -66,6 +73,9 @@ impl Canonical {
             .filter(|&class| counts[class] > 0)
             .collect();
         let mut rows = order(&row_hashes);
+        if let Some(response) = &targets.response {
+            rows.sort_by(|&a, &b| (row_hashes[a].cmp(&row_hashes[b])).then(response[a].total_cmp(&response[b])));
+        }
         Random::new("swarmsift pipeline rows", &[seed]).shuffle(&mut rows);
         let max_rows = (MAX_CELLS / count_terms(train, columns.iter().copied())).clamp(MIN_SAMPLED_ROWS, MAX_ROWS);
         let rows = subsample(&rows, targets, max_rows);
@@ -78,13 +88,14 @@ impl Canonical {
             rows.iter().map(|&row| numbers[codes[row] as usize]).collect()
         };
         let groups = targets.groups.as_deref().zip(group_hashes);
+        let (unit, response) = (targets.select(&rows).response.as_deref().map(Unit::standardise)).unzip();
         let canonical_targets = Targets {
             labels: renumbered(&targets.labels, &classes),
             classes: classes.len(),
             groups: groups
                 .filter(|(groups, _)| are_several(groups))
                 .map(|(groups, hashes)| renumbered(groups, &order(&hashes))),
-            response: None,
+            response,
             given_splits: None,
         };
         Self {
@@ -93,6 +104,7 @@ impl Canonical {
             class_counts: classes.iter().map(|&class| counts[class]).collect(),
             classes: classes.iter().map(|&class| class as u32).collect(),
             dataset_classes: targets.classes,
+            unit,
         }
     }
 
@@ -102,6 +114,11 @@ impl Canonical {
             .filter(|&position| features.contains(&self.features[position]))
             .collect()
     }
+}
+
+/// The number of classes. A continuous target costs as much as two, and counts as that.
+pub(crate) fn class_count(targets: &Targets) -> usize {
+    if targets.response.is_some() { 2 } else { targets.classes }
 }
 
 /// Rows that are all of one group can only be split as if they had none.
@@ -122,9 +139,10 @@ pub(crate) fn count_terms(samples: &Samples, features: impl Iterator<Item = usiz
 }
 
 /// At most about `max_rows` of `rows`: the first of each class, up to the same number from each.
+/// For a continuous target they are simply the first.
 pub(crate) fn subsample(rows: &[usize], targets: &Targets, max_rows: usize) -> Vec<usize> {
-    if rows.len() <= max_rows {
-        return rows.to_vec();
+    if rows.len() <= max_rows || targets.response.is_some() {
+        return rows[..rows.len().min(max_rows)].to_vec();
     }
     let counts = targets.class_counts(rows.iter().copied());
     let fits = |quota: &usize| counts.iter().map(|count| count.min(quota)).sum::<usize>() <= max_rows;

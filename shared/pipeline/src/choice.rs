@@ -1,5 +1,6 @@
-//! Compares candidates by their held-out Brier scores, row by row.
+//! Compares candidates by their held-out Brier scores or squared errors, row by row.
 
+use swarmsift_data::Task;
 use swarmsift_models::argmax;
 use swarmsift_types::ModelChoice;
 
@@ -74,7 +75,7 @@ fn lags(trials: &[Trial], balanced: bool) -> Vec<f64> {
 }
 
 /// A plain sentence on the model, and one more if its features include near-copies.
-pub(crate) fn explain(winner: &Trial, reason: Reason) -> String {
+pub(crate) fn explain(winner: &Trial, reason: Reason, task: Task) -> String {
     let model = match winner.candidate.name() {
         ModelChoice::Knn => "The nearest-neighbour model",
         ModelChoice::Additive => "The additive model",
@@ -89,8 +90,11 @@ pub(crate) fn explain(winner: &Trial, reason: Reason) -> String {
         Reason::Best => "was taken, since it predicted held-out rows best",
         Reason::NotClearlyWorse => "was taken, since no other model predicted held-out rows clearly better",
     };
-    let copies = match winner.candidate.method {
-        Method::Contrasts => " Some of its features may be near-copies: their differences tell the classes apart.",
+    let copies = match (winner.candidate.method, task) {
+        (Method::Contrasts, Task::Regression) => {
+            " Some of its features may be near-copies: their differences predict the target."
+        }
+        (Method::Contrasts, _) => " Some of its features may be near-copies: their differences tell the classes apart.",
         _ => "",
     };
     format!("{model} {why}.{copies}")

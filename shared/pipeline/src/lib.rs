@@ -2,7 +2,7 @@
 //!
 //! [`fit`] puts the rows, columns and classes in an order that their values decide. It then cross-validates each
 //! candidate, a way to choose features paired with a model, choosing the features again without each fold. The winner
-//! is fitted on all rows, and its held-out scores calibrate it.
+//! is fitted on all rows, and its held-out scores calibrate it. The target may be classes or continuous.
 //!
 //! ```
 //! use ndarray::{Array2, array};
@@ -23,8 +23,11 @@ mod calibration;
 mod candidates;
 mod canonical;
 mod choice;
+mod classifier;
 mod decision;
 mod fitted;
+mod regressor;
+mod response;
 mod subsets;
 mod validation;
 
@@ -34,12 +37,15 @@ use swarmsift_data::Samples;
 pub use swarmsift_models::additive::{Effect, EffectPoint};
 pub use swarmsift_types::{Decision, ModelChoice, PipelineSpec};
 
-use crate::calibration::Calibration;
 use crate::candidates::Candidates;
 use crate::canonical::{Canonical, subsample};
 use crate::choice::Reason;
-use crate::decision::Rule;
+use crate::classifier::CalibratedClassifier;
+use crate::fitted::Predictor;
 pub use crate::fitted::{DamagedPipeline, FittedPipeline};
+use crate::regressor::CalibratedRegressor;
+pub use crate::regressor::INTERVAL_LEVEL;
+pub use crate::response::learnt_range;
 use crate::subsets::{Chooser, Task};
 
 /// Raise it when results change in a way that a small table does not show. Stored runs are then computed again.
@@ -82,6 +88,8 @@ pub fn fit_unless_interrupted(
     interrupt: &AtomicBool,
 ) -> Option<FittedPipeline> {
     let is_knn = spec.model == ModelChoice::Knn;
+    let inliers = response::without_strays(train);
+    let train = inliers.as_ref().unwrap_or(train);
     let columns: Vec<usize> = match selector {
         Selector::Searched(features) => features.to_vec(),
         _ => (0..train.features()).collect(),
@@ -92,7 +100,7 @@ pub fn fit_unless_interrupted(
         keep: table.positions_of(keep),
         max_features: spec.max_features,
         exact_size: spec.exact_size,
-        balanced: spec.decision.is_balanced(&table.class_counts),
+        balanced: table.unit.is_none() && spec.decision.is_balanced(&table.class_counts),
         seed,
         interrupt,
     };
@@ -123,36 +131,38 @@ pub fn fit_unless_interrupted(
         _ => subsets.subset(winner.candidate.method)?,
     };
     let mut inputs: Vec<usize> = features.iter().map(|&feature| table.features[feature]).collect();
-    // Nearest neighbours keep every row, and the dataset's order of features and classes, which settles their ties.
-    let (model, model_classes) = if is_knn {
+    let (candidate, held_out) = (&winner.candidate, &winner.held_out);
+    let predictor = if let Some(unit) = table.unit {
+        let model = candidate.fit_regressor(&table.samples, &rows, &features);
+        Predictor::Regressor(CalibratedRegressor::new(
+            model,
+            unit,
+            held_out.predicted(),
+            &held_out.response,
+        ))
+    } else if is_knn {
+        // Nearest neighbours keep every row, and the dataset's order of features and classes, which settles their ties.
         inputs.sort_unstable();
-        let classes = (0..train.targets().classes as u32).collect();
-        (winner.candidate.fit(train, &all_rows(train), &inputs), classes)
+        let model = candidate.fit(train, &all_rows(train), &inputs);
+        let classes = Vec::from_iter(0..train.targets().classes as u32);
+        Predictor::Classifier(CalibratedClassifier::new(model, &classes, &table, spec, held_out))
     } else {
-        (
-            winner.candidate.fit(&table.samples, &rows, &features),
-            table.classes.clone(),
-        )
+        let model = candidate.fit(&table.samples, &rows, &features);
+        let mut classifier = CalibratedClassifier::new(model, &table.classes, &table, spec, held_out);
+        if matches!(spec.decision, Decision::Auto | Decision::Balanced) {
+            let checked = subsample(&rows, table.samples.targets(), CHECKED_ROWS);
+            classifier.avoid_one_class(table.samples.select(&checked, &features).values());
+        }
+        Predictor::Classifier(classifier)
     };
     task.check_interrupt()?;
-
-    let calibration = Calibration::fit(&winner.held_out).for_population(&table.class_counts);
-    let parts = fitted::Parts {
+    Some(FittedPipeline::new(fitted::Parts {
         inputs,
-        model,
-        name: winner.candidate.name(),
-        model_classes,
-        rule: Rule::new(spec, &table, &calibration, &winner.held_out),
-        calibration,
-        reason: choice::explain(&winner, reason),
-        held_out_error: winner.held_out.error(task.balanced),
-    };
-    let mut fitted = FittedPipeline::new(parts, &table);
-    if !is_knn && matches!(spec.decision, Decision::Auto | Decision::Balanced) {
-        let checked = subsample(&rows, table.samples.targets(), CHECKED_ROWS);
-        fitted.avoid_one_class(table.samples.select(&checked, &features).values());
-    }
-    Some(fitted)
+        predictor,
+        name: candidate.name(),
+        reason: choice::explain(&winner, reason, train.targets().task()),
+        held_out_error: held_out.error(task.balanced),
+    }))
 }
 
 fn all_rows(samples: &Samples) -> Vec<usize> {

@@ -3,13 +3,15 @@
 use ndarray::{Array2, Axis};
 
 use swarmsift_data::split::{self, Split};
-use swarmsift_models::linalg::rows_of;
+use swarmsift_models::linalg::{dot, rows_of};
 use swarmsift_models::{argmax, class_counts};
+use swarmsift_stats::relative_error;
 
 use crate::calibration::Calibration;
 use crate::candidates::Candidate;
 use crate::canonical::subsample;
 use crate::choice::drop_hopeless;
+use crate::regressor::shrinkage;
 use crate::subsets::{Chooser, Method};
 
 const FOLDS: usize = 5;
@@ -24,14 +26,31 @@ const MAX_FOLD_ROWS: usize = 1500;
 /// A model's scores for rows that had no part in choosing its features or in fitting it.
 #[derive(Clone)]
 pub(crate) struct HeldOut {
-    /// Rows by classes.
+    /// Rows by classes, or one column of predicted values.
     pub scores: Array2<f64>,
     pub labels: Vec<u32>,
+    /// The values of a continuous target, and empty for classes.
+    pub response: Vec<f64>,
 }
 
 impl HeldOut {
+    /// The predicted values of a continuous target.
+    pub fn predicted(&self) -> &[f64] {
+        self.scores.as_slice().expect("the layout is standard")
+    }
+
     /// Each row's Brier score after calibration. If `balanced`, as if all classes were equally frequent.
+    /// For a continuous target it is the squared error.
     pub fn losses(&self, balanced: bool) -> Vec<f64> {
+        if !self.response.is_empty() {
+            let slope = shrinkage(self.predicted(), &self.response);
+            let misses = self
+                .predicted()
+                .iter()
+                .zip(&self.response)
+                .map(|(own, actual)| slope * own - actual);
+            return misses.map(|miss| miss * miss).collect();
+        }
         self.row_losses(balanced, |probabilities, label| {
             let misses = probabilities
                 .iter()
@@ -42,7 +61,11 @@ impl HeldOut {
     }
 
     /// The share of the rows whose most probable class is wrong, weighted as the losses are. It is 0 without rows.
+    /// For a continuous target it is 1 - R², up to 1.
     pub fn error(&self, balanced: bool) -> f64 {
+        if !self.response.is_empty() {
+            return relative_error(self.losses(false).iter().sum(), dot(&self.response, &self.response));
+        }
         let errors = self.row_losses(balanced, |probabilities, label| {
             f64::from(argmax(probabilities.iter().copied()) != label)
         });
@@ -86,8 +109,9 @@ pub(crate) fn cross_validate(chooser: &Chooser, candidates: Vec<Candidate>) -> O
         candidate,
         is_preferred: position == 0,
         held_out: HeldOut {
-            scores: Array2::zeros((0, targets.classes)),
+            scores: Array2::zeros((0, if targets.response.is_some() { 1 } else { targets.classes })),
             labels: Vec::new(),
+            response: Vec::new(),
         },
         summed_sizes: 0,
     };
@@ -103,7 +127,7 @@ pub(crate) fn cross_validate(chooser: &Chooser, candidates: Vec<Candidate>) -> O
     for fold in 0..most_folds as u32 {
         let Split { train, mut test } = Split::around_fold(&folds, fold);
         let learnt = targets.class_counts(train.iter().copied());
-        test.retain(|&row| learnt[targets.labels[row] as usize] > 0);
+        test.retain(|&row| targets.response.is_some() || learnt[targets.labels[row] as usize] > 0);
         let test = subsample(&test, targets, MAX_FOLD_ROWS);
         if test.is_empty() {
             continue;
@@ -111,12 +135,15 @@ pub(crate) fn cross_validate(chooser: &Chooser, candidates: Vec<Candidate>) -> O
         let subsets = chooser.on(&train);
         for trial in &mut trials {
             let features = subsets.subset(trial.candidate.method)?;
-            let model = trial.candidate.fit(task.samples, &train, &features);
-            task.check_interrupt()?;
             let tested = task.samples.select(&test, &features);
-            let scores = model.scores(tested.values());
+            let scores = trial.candidate.scores(task.samples, &train, &features, tested.values());
+            task.check_interrupt()?;
             (trial.held_out.scores.append(Axis(0), scores.view())).expect("a score for each class");
             trial.held_out.labels.extend(&tested.targets().labels);
+            trial
+                .held_out
+                .response
+                .extend(tested.targets().response.iter().flatten());
             trial.summed_sizes += features.len();
         }
         if is_enough(&trials[0].held_out) {
@@ -128,6 +155,9 @@ pub(crate) fn cross_validate(chooser: &Chooser, candidates: Vec<Candidate>) -> O
 }
 
 fn is_enough(held_out: &HeldOut) -> bool {
+    if !held_out.response.is_empty() {
+        return held_out.response.len() >= ENOUGH_ROWS;
+    }
     let counts = class_counts(&held_out.labels, held_out.scores.ncols());
     let outside_largest = held_out.labels.len() - counts.iter().max().unwrap_or(&0);
     held_out.labels.len() >= ENOUGH_ROWS && outside_largest >= ENOUGH_MINORITY_ROWS

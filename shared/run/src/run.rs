@@ -340,11 +340,14 @@ impl Run {
             front,
             migrations,
         } = outcome;
+        let intervals = (fitted.as_ref()).map_or(Vec::new(), |(fitted, predictions)| fitted.intervals(predictions));
         let (model, predictions) = fitted
             .map(|(fitted, predictions)| (fitted.model(), predictions))
             .unzip();
         let own = predictions.is_none().then(|| split.predict_test(&answer)).flatten();
-        let tested = (predictions.as_ref().or(own.as_ref())).map(|predictions| split.test_confusion(predictions));
+        let tested = (predictions.as_ref().or(own.as_ref()))
+            .filter(|predictions| predictions.labels().is_some())
+            .map(|predictions| split.test_confusion(predictions));
         let test_accuracy = tested.as_ref().map(Confusion::accuracy);
         let test_balanced_accuracy = tested.as_ref().map(Confusion::balanced_accuracy);
         let (reported, kept) = match self.spec.validation.protocol {
@@ -366,6 +369,7 @@ impl Run {
             test_accuracy,
             test_balanced_accuracy,
             predictions,
+            intervals,
             model,
             evaluations,
             stop,

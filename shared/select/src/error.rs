@@ -22,7 +22,7 @@ pub enum SelectError {
     #[error(transparent)]
     Read(#[from] ReadError),
     /// The table of new rows is empty.
-    #[error("there are no rows to classify")]
+    #[error("there are no rows to predict")]
     NoRows,
     /// The file is JSON of some other kind.
     #[error("this is not a model that `swarmsift select` wrote")]

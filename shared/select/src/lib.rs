@@ -11,13 +11,14 @@ mod model;
 mod predict;
 mod procedure;
 mod request;
+mod residuals;
 mod scores;
 mod summary;
 mod training_data;
 
 pub use error::SelectError;
 pub use model::Model;
-pub use predict::{Classified, predict};
+pub use predict::{PredictedRows, predict};
 pub use procedure::Procedure;
 pub use request::{Request, SplitChoice};
 pub use summary::{Runs, summarise};

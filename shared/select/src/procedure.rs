@@ -192,10 +192,19 @@ impl<'a> Procedure<'a> {
         &self.estimate.algorithms[0]
     }
 
-    /// The test rows of each outer fold of one repeat.
-    pub(crate) fn test_rows(&self, repeat: usize) -> Result<Vec<Vec<usize>>, SelectError> {
-        let splits = self.splits(&self.estimate.validation, self.estimate.seeds[repeat])?;
-        Ok(splits.searches.into_iter().map(|rows| rows.test).collect())
+    /// The splits of a run of any of its plans. Only a run on one hold-out split has a single search.
+    pub(crate) fn splits_of(
+        &self,
+        run: &RunResult,
+        repeat: usize,
+        shuffle_labels: bool,
+    ) -> Result<Splits, SelectError> {
+        let mut validation = self.estimate.validation.clone();
+        validation.shuffle_labels = shuffle_labels;
+        if run.searches.len() == 1 {
+            validation.protocol = Protocol::Holdout;
+        }
+        self.splits(&validation, seeds(self.request, repeat + 1)[repeat])
     }
 
     fn splits(&self, validation: &Validation, seed: u64) -> Result<Splits, SelectError> {

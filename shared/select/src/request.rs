@@ -49,7 +49,7 @@ pub struct Request {
     pub permutations: usize,
     /// The most subsets that one search may score.
     pub evaluations: Option<u64>,
-    /// Whether to measure accuracy at a range of sizes as well.
+    /// Whether to measure the score at a range of sizes as well.
     pub size_curve: bool,
 }
 
@@ -162,6 +162,16 @@ impl Request {
     }
 
     fn decision(&self, dataset: &Dataset) -> Result<Decision, SelectError> {
+        let about_classes = [
+            (self.positive.is_some(), POSITIVE),
+            (self.threshold.is_some(), THRESHOLD),
+            (self.sensitivity.is_some(), SENSITIVITY),
+        ];
+        for (is_given, name) in about_classes {
+            require(!is_given || dataset.task().is_classification(), || {
+                format!("{name} is about a class, but the target is continuous")
+            })?;
+        }
         let class = self.positive_class(dataset)?;
         let (share, name) = match (self.threshold, self.sensitivity) {
             (None, None) => return Ok(Decision::Auto),

@@ -104,7 +104,7 @@ pub fn independent_rows(targets: &Targets) -> Vec<usize> {
         members.entry(group).or_default().push(row);
     }
     for rows in members.values_mut() {
-        if rows.iter().all(|&row| targets.labels[row] == targets.labels[rows[0]]) {
+        if rows.iter().all(|&row| targets.are_equal(row, rows[0])) {
             rows.truncate(1);
         }
     }

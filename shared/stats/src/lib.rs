@@ -28,7 +28,7 @@ pub use interval::{Interval, MeanEstimate, estimate_mean, wilson};
 pub use probabilities::{CalibrationBin, Forecast, Roc, calibration_curve};
 pub use rank::{Better, round_for_ties};
 pub use rank_sum::{RankSum, rank_sum};
-pub use residuals::{Residuals, relative_error};
+pub use residuals::{Residuals, design_effect, relative_error};
 pub use signed_rank::{SignedRank, pairs_needed, signed_rank};
 pub use stability::{Stability, stability};
 pub use summary::{SampleSummary, quantile};

@@ -1,5 +1,7 @@
 //! Scores of predictions for a continuous target.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 /// The sums from which R², RMSE and MAE follow.
@@ -62,4 +64,15 @@ pub fn relative_error(squared_error: f64, baseline_squared_error: f64) -> f64 {
     } else {
         (squared_error / baseline_squared_error).min(1.0)
     }
+}
+
+/// Kish's design effect: how many of these rows are worth one independent row, given how alike a group's values are.
+pub fn design_effect(values: &[f64], groups: &[u32]) -> f64 {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    let mut sums: BTreeMap<u32, f64> = BTreeMap::new();
+    for (value, &group) in values.iter().zip(groups) {
+        *sums.entry(group).or_default() += value - mean;
+    }
+    let squares: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
+    (sums.values().map(|sum| sum * sum).sum::<f64>() / squares).max(1.0)
 }

@@ -50,6 +50,9 @@ pub struct SearchResult {
     /// What was predicted for this search's test rows, where the run keeps that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub predictions: Option<Predictions>,
+    /// The prediction interval of each value that the run's pipeline predicted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub intervals: Vec<[f64; 2]>,
     /// The model that the run's pipeline took, if one was fitted for this search.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<ModelChoice>,

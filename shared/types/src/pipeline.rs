@@ -40,11 +40,11 @@ pub enum ModelChoice {
     Auto,
     /// 5 nearest neighbours on min-max scaled features.
     Knn,
-    /// Additive logistic regression.
+    /// Additive regression, which is logistic for classes.
     Additive,
-    /// Kernel ridge regression on class indicators.
+    /// Kernel ridge regression, on class indicators or on the target.
     KernelRidge,
-    /// Linear discriminant analysis with shrinkage.
+    /// Linear discriminant analysis with shrinkage, or ridge regression for a continuous target.
     Linear,
 }
 

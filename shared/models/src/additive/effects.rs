@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Additive;
 use crate::encoding::{Encoding, Values};
 
-/// One feature's effect on the log-odds of each class.
+/// One feature's effect on the log-odds of each class, or on a continuous target, which then takes the place of one class.
 ///
 /// Of two classes, a class's log-odds are against the other. Of more, the log-odds of one class against another are
 /// the difference of theirs. They are 0 at about the median of a number, and on average over the levels of a category.
@@ -25,7 +25,7 @@ pub struct Effect {
 pub struct EffectPoint {
     /// The value, in the feature's own units.
     pub value: f64,
-    /// About what share of the training rows have a lower value, with ties counted half. `None` for a level.
+    /// About what share of the training rows have a lower value, with ties counted half. `None` unless the feature is ranked.
     pub quantile: Option<f64>,
     /// What it adds to the log-odds of each class.
     pub log_odds: Vec<f64>,
@@ -61,6 +61,12 @@ impl Additive {
                 points: match &encoding.values {
                     Values::Ranked { knots, .. } => {
                         knots.iter().map(|&(value, score)| point(value, Some(score))).collect()
+                    }
+                    Values::Linear { low, high, bends, .. } => {
+                        let corners = [low].into_iter().chain(bends.iter().flatten()).chain([high]);
+                        let mut corners: Vec<f64> = corners.copied().collect();
+                        corners.dedup();
+                        corners.into_iter().map(|value| point(value, None)).collect()
                     }
                     Values::Levels(codes) => codes.iter().map(|&code| point(code, None)).collect(),
                     Values::Constant | Values::Winsorised { .. } => Vec::new(),

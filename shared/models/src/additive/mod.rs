@@ -1,20 +1,19 @@
-//! Additive logistic regression: each feature adds its own curve to the log-odds.
+//! Additive regression: each feature adds its own curve to the log-odds, or to a continuous target.
 //!
 //! A number enters as the normal score of its rank, with two bends if a score test asks for them. A category or a gap
-//! enters as an indicator. With more than two classes, each class is fitted against the rest.
+//! enters as an indicator. With more than two classes, each class is fitted against the rest. For a continuous
+//! target a number enters as itself, with the same bends.
 
 mod effects;
-mod logistic;
+mod glm;
 mod stepwise;
-
-use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Axis, aview1};
 use serde::{Deserialize, Serialize};
 use swarmsift_data::Samples;
 
 pub use self::effects::{Effect, EffectPoint};
-use self::logistic::{Logistic, prior_log_odds};
+use self::glm::{Glm, Outcome, prior_log_odds};
 pub use self::stepwise::{NextFeature, Stepwise};
 use self::stepwise::{log_chi_square_tail, score_statistic};
 use crate::encoding::{self, Encoding};
@@ -24,7 +23,7 @@ use crate::{Fit, Predict};
 /// A feature is curved if the score test of its bends gives a lower p-value than this.
 const CURVE_P: f64 = 0.05;
 
-/// A fitted additive model. Its scores are log-odds, less those of the classes' shares.
+/// A fitted additive model. Its scores are log-odds, less those of the classes' shares, or one column of predicted values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Additive {
     encodings: Vec<Encoding>,
@@ -37,12 +36,15 @@ impl Fit for Additive {
     type Hyperparameters = ();
 
     fn fit(train: &Samples, (): ()) -> Self {
-        let (values, labels, classes) = (train.values(), &train.targets().labels, train.targets().classes);
-        let straight = |feature| Encoding::ranked(values.column(feature), train.categorical()[feature]);
-        let mut encodings: Vec<Encoding> = (0..train.features()).map(straight).collect();
-        let fit_all = |design: &Array2<f64>| -> Vec<Logistic> {
-            let fit = |class| Logistic::fit(design, labels, class, &[]);
-            outcomes(classes).map(fit).collect()
+        let (values, outcomes) = (train.values(), Outcome::all(train.targets()));
+        let classes = if train.targets().response.is_some() {
+            1
+        } else {
+            train.targets().classes
+        };
+        let mut encodings: Vec<Encoding> = (0..train.features()).map(|feature| straight(train, feature)).collect();
+        let fit_all = |design: &Array2<f64>| -> Vec<Glm> {
+            outcomes.iter().map(|&outcome| Glm::fit(design, outcome, &[])).collect()
         };
         let straight_design = design(&encodings, values);
         let mut fits = fit_all(&straight_design);
@@ -50,9 +52,13 @@ impl Fit for Additive {
             fits = fit_all(&design(&encodings, values));
         }
         let mut weights = Array2::zeros((classes, 1 + encoding::width(&encodings)));
-        for (class, mut fit) in outcomes(classes).zip(fits) {
-            fit.weights[0] -= prior_log_odds(labels, class);
-            weights.row_mut(class as usize).assign(&aview1(&fit.weights));
+        for (&outcome, mut fit) in outcomes.iter().zip(fits) {
+            let mut output = 0;
+            if let Outcome::Class(labels, class) = outcome {
+                fit.weights[0] -= prior_log_odds(labels, class);
+                output = class as usize;
+            }
+            weights.row_mut(output).assign(&aview1(&fit.weights));
         }
         Self {
             encodings,
@@ -76,9 +82,14 @@ impl Predict for Additive {
     }
 }
 
-/// The classes that are fitted against the rest. Of two, one is enough.
-fn outcomes(classes: usize) -> Range<u32> {
-    u32::from(classes == 2)..classes as u32
+/// A feature's encoding without bends.
+fn straight(train: &Samples, feature: usize) -> Encoding {
+    let fit = if train.targets().response.is_some() {
+        Encoding::linear
+    } else {
+        Encoding::ranked
+    };
+    fit(train.values().column(feature), train.categorical()[feature])
 }
 
 /// Terms by rows, with a first term of 1.
@@ -94,7 +105,7 @@ fn add_knots_where_needed(
     encodings: &mut [Encoding],
     values: ArrayView2<f64>,
     straight: &Array2<f64>,
-    fits: &[Logistic],
+    fits: &[Glm],
 ) -> bool {
     let (mut offers, mut bends) = (Vec::new(), Array2::zeros((0, values.nrows())));
     for (feature, encoding) in encodings.iter().enumerate() {

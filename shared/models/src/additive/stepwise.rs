@@ -5,8 +5,8 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2, Axis, aview1, s};
 use swarmsift_data::Samples;
 
-use super::logistic::{Logistic, RIDGE};
-use crate::encoding::{self, Encoding, Values};
+use super::glm::{Glm, Outcome};
+use crate::encoding::{self, Values};
 use crate::linalg::{Cholesky, dot, product, rows_of, rows_of_mut};
 
 /// One way in which a feature may enter the model: straight, or curved.
@@ -20,14 +20,13 @@ struct Offer {
 
 /// An additive model that grows by one feature at a time.
 pub struct Stepwise<'a> {
-    labels: &'a [u32],
     offers: Vec<Offer>,
     /// The terms of all offers, by rows.
     terms: Array2<f64>,
     /// The intercept and the terms that have entered, by rows.
     design: Array2<f64>,
     /// Each outcome with its fit.
-    fits: Vec<(u32, Logistic)>,
+    fits: Vec<(Outcome<'a>, Glm)>,
 }
 
 /// The offer that the score test favours.
@@ -44,7 +43,7 @@ impl<'a> Stepwise<'a> {
     pub fn new(train: &'a Samples) -> Self {
         let (mut offers, mut terms) = (Vec::new(), Array2::zeros((0, train.rows())));
         for (feature, column) in train.values().columns().into_iter().enumerate() {
-            let straight = Encoding::ranked(column, train.categorical()[feature]);
+            let straight = super::straight(train, feature);
             let curved = straight.curved();
             for encoding in [straight]
                 .into_iter()
@@ -65,11 +64,10 @@ impl<'a> Stepwise<'a> {
                 );
             }
         }
-        let (labels, design) = (&train.targets().labels, Array2::ones((1, train.rows())));
-        let fit = |class| (class, Logistic::fit(&design, labels, class, &[]));
+        let design = Array2::ones((1, train.rows()));
+        let fit = |outcome| (outcome, Glm::fit(&design, outcome, &[]));
         Self {
-            fits: super::outcomes(train.targets().classes).map(fit).collect(),
-            labels,
+            fits: Outcome::all(train.targets()).into_iter().map(fit).collect(),
             offers,
             terms,
             design,
@@ -113,8 +111,8 @@ impl<'a> Stepwise<'a> {
         let span = self.offers[next.offer].terms.clone();
         append(&mut self.design, self.terms.slice(s![span, ..]));
         self.offers.retain(|offer| offer.feature != next.feature);
-        for (class, fit) in &mut self.fits {
-            *fit = Logistic::fit(&self.design, self.labels, *class, &fit.weights);
+        for (outcome, fit) in &mut self.fits {
+            *fit = Glm::fit(&self.design, *outcome, &fit.weights);
         }
     }
 }
@@ -126,8 +124,8 @@ fn append(terms: &mut Array2<f64>, more: ArrayView2<f64>) {
 }
 
 /// Rao's statistic for adding `terms`. `explained` holds the part of each that the model's own terms account for.
-pub(super) fn score_statistic(fit: &Logistic, terms: &[&[f64]], explained: &[&[f64]]) -> f64 {
-    let mut information = Array2::eye(terms.len()) * RIDGE;
+pub(super) fn score_statistic(fit: &Glm, terms: &[&[f64]], explained: &[&[f64]]) -> f64 {
+    let mut information = Array2::eye(terms.len()) * fit.ridge;
     for (a, term) in terms.iter().enumerate() {
         let weighted: Vec<f64> = term
             .iter()

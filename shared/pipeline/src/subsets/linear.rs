@@ -1,15 +1,17 @@
-//! Forward selection for a linear model: greedy ridge regression on the class indicators.
+//! Forward selection for a linear model: greedy ridge regression on the class indicators, or on a continuous target.
 //!
 //! It is a Cholesky factorisation of the terms' covariance that pivots on the variance explained.
 
 use std::ops::Range;
 
 use ndarray::{Array2, s};
+use swarmsift_data::Targets;
 use swarmsift_models::linalg::{add_scaled, dot, product, rows_of, rows_of_mut};
 use swarmsift_models::{argmax, class_counts};
 
 use super::Task;
 use super::pool::Pool;
+use crate::response::Unit;
 
 /// A strong ridge leans towards terms that tell much by themselves, which steadies the choice.
 const STRONG_RIDGE: f64 = 2.0;
@@ -46,6 +48,27 @@ pub(super) fn contrasts(task: &Task, pool: &Pool) -> Vec<usize> {
     chosen
 }
 
+/// Rows by outcomes, scaled so that a product with a term is their covariance, and the outcomes' total variance.
+fn outcomes(targets: &Targets) -> (Array2<f64>, f64) {
+    let (labels, rows) = (&targets.labels, targets.rows() as f64);
+    if let Some(response) = &targets.response {
+        let (_, scores) = Unit::standardise(response);
+        return (
+            Array2::from_shape_fn((scores.len(), 1), |(row, _)| scores[row] / rows),
+            1.0,
+        );
+    }
+    let counts = class_counts(labels, targets.classes);
+    let indicator = |(row, class): (usize, usize)| match labels[row] as usize == class {
+        true => 1.0 / (counts[class] as f64 * rows).sqrt(),
+        false => 0.0,
+    };
+    (
+        Array2::from_shape_fn((labels.len(), targets.classes), indicator),
+        counts.iter().filter(|&&count| count > 0).count() as f64 - 1.0,
+    )
+}
+
 /// Yields each term that enters, with the p-value of its gain.
 struct Greedy {
     /// Centred terms by rows.
@@ -63,8 +86,7 @@ struct Greedy {
 impl Greedy {
     /// Enters the kept terms. Only `offered` ones may follow.
     fn new(pool: &Pool, offered: Range<usize>, ridge: f64) -> Self {
-        let (labels, classes) = (&pool.targets.labels, pool.targets.classes);
-        let rows = labels.len() as f64;
+        let rows = pool.targets.rows() as f64;
         let mut values = pool.values.slice(s![..offered.end, ..]).to_owned();
         for term in rows_of_mut(&mut values) {
             let mean = term.iter().sum::<f64>() / rows;
@@ -79,19 +101,12 @@ impl Greedy {
             let slope = dot(copy, &original) / dot(&original, &original);
             add_scaled(copy, -slope, &original);
         }
-        let counts = class_counts(labels, classes);
-        let indicator = |(row, class): (usize, usize)| match labels[row] as usize == class {
-            true => 1.0 / (counts[class] as f64 * rows).sqrt(),
-            false => 0.0,
-        };
+        let (outcomes, unexplained) = outcomes(&pool.targets);
         let mut greedy = Self {
-            covariances: product(
-                values.view(),
-                Array2::from_shape_fn((labels.len(), classes), indicator).view(),
-            ),
+            covariances: product(values.view(), outcomes.view()),
             variances: rows_of(&values).map(|term| dot(term, term) / rows + ridge).collect(),
             open: vec![true; offered.end],
-            unexplained: counts.iter().filter(|&&count| count > 0).count() as f64 - 1.0,
+            unexplained,
             factor: Vec::new(),
             values,
         };

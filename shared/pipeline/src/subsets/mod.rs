@@ -1,5 +1,6 @@
 //! The ways to choose features on some rows.
 
+mod elimination;
 mod linear;
 mod pool;
 mod sift;
@@ -13,6 +14,7 @@ use swarmsift_data::Samples;
 use self::pool::{Pool, Terms};
 pub(crate) use self::sift::plain_sift;
 pub(crate) use self::stepwise::max_additive_rows;
+use crate::canonical::class_count;
 
 /// A way to choose features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +23,7 @@ pub(crate) enum Method {
     All,
     /// `sift` as a study runs it, on min-max scaled features.
     PlainSift,
-    /// `sift` on the pool, at the size that it chooses.
+    /// `sift` on the pool, at the size that it chooses. For a continuous target, the kernel model leads its elimination.
     Sift,
     /// `sift` on the pool, with as many features as are allowed.
     SiftToCap,
@@ -59,7 +61,7 @@ impl Task<'_> {
 
     /// The most features of a subset, kept ones included.
     fn cap(&self) -> usize {
-        let usual = self.keep.len() + (5 * self.samples.targets().classes).clamp(20, 50);
+        let usual = self.keep.len() + (5 * class_count(self.samples.targets())).clamp(20, 50);
         let cap = self.max_features.unwrap_or(usual);
         cap.max(self.keep.len()).clamp(1, self.samples.features())
     }
@@ -94,6 +96,7 @@ impl<'a> Chooser<'a> {
             plain: OnceCell::new(),
             forward: OnceCell::new(),
             own_size: OnceCell::new(),
+            eliminated: OnceCell::new(),
             path: OnceCell::new(),
         }
     }
@@ -107,6 +110,7 @@ pub(crate) struct Subsets<'a> {
     /// The pool's terms that `sift` leaves at the cap.
     sifted: OnceCell<Vec<usize>>,
     own_size: OnceCell<Vec<usize>>,
+    eliminated: OnceCell<Option<elimination::Survivors>>,
     plain: OnceCell<Vec<usize>>,
     forward: OnceCell<Vec<usize>>,
     path: OnceCell<Option<stepwise::Path>>,
@@ -145,6 +149,17 @@ impl Subsets<'_> {
             Method::All => return Some((0..task.samples.features()).collect()),
             Method::PlainSift => return Some(self.plain.get_or_init(|| plain_sift(task, self.rows)).clone()),
             _ if task.free_slots() == 0 || self.pool().free().is_empty() => Vec::new(),
+            Method::Sift | Method::SiftToCap if task.samples.targets().response.is_some() => {
+                let left = self
+                    .eliminated
+                    .get_or_init(|| elimination::run(task, self.pool()))
+                    .as_ref()?;
+                features_of(if method == Method::Sift && !task.exact_size {
+                    &left.best
+                } else {
+                    &left.at_cap
+                })
+            }
             Method::Sift if !task.exact_size => features_of(own_size()),
             Method::Sift | Method::SiftToCap => features_of(sifted()),
             Method::StrictStepwise => path().map(|path| path.features[..path.strict].to_vec())?,

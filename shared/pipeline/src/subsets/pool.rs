@@ -7,12 +7,13 @@ use std::ops::Range;
 use ndarray::Array2;
 use swarmsift_data::split::shuffle_labels;
 use swarmsift_data::{Samples, Targets};
+use swarmsift_models::encoding;
 use swarmsift_models::linalg::{add_scaled, dot, rows_of, rows_of_mut};
-use swarmsift_models::{class_counts, encoding};
+use swarmsift_models::regression::centred;
 use swarmsift_search::toolkit::{top_scoring, vectorised};
 
 use super::Task;
-use crate::canonical::subsample;
+use crate::canonical::{class_count, subsample};
 
 const MAX_ROWS: usize = 2000;
 /// The pool has a term for each row, within these bounds.
@@ -40,7 +41,10 @@ pub(super) struct Terms {
 
 impl Terms {
     pub fn new(samples: &Samples) -> Self {
-        let encodings = encoding::standardised(samples.values(), samples.categorical());
+        let encodings = match samples.targets().response {
+            None => encoding::standardised(samples.values(), samples.categorical()),
+            Some(_) => encoding::linear_terms(samples.values(), samples.categorical()),
+        };
         let owners = encodings
             .iter()
             .zip(0..)
@@ -51,26 +55,42 @@ impl Terms {
         }
     }
 
-    /// For each term, the share of its variance over `rows` that lies between the classes. -1 if it has no variance.
-    fn relevance(&self, rows: &[usize], labels: &[u32], classes: usize) -> Vec<f64> {
+    /// For each term, the share of its variance over `rows` that lies between the classes, or that a continuous target
+    /// explains. -1 if it has no variance. `targets` are those of `rows`.
+    fn relevance(&self, rows: &[usize], targets: &Targets) -> Vec<f64> {
         let all_rows: Vec<&[f64]> = rows_of(&self.values).collect();
-        let mut class_sums = Array2::zeros((classes, self.owners.len()));
+        // A continuous target is as one class, with a second sum in which each row is weighted by its value.
+        let response = targets.response.as_deref().map(|response| centred(response).1);
+        let mut class_sums = Array2::zeros((class_count(targets), self.owners.len()));
         let mut sums: Vec<&mut [f64]> = rows_of_mut(&mut class_sums).collect();
         let [mut totals, mut squares, mut between] = [(); 3].map(|()| vec![0.0; self.owners.len()]);
         vectorised(
             #[inline(always)]
             || {
-                for (&row, &label) in rows.iter().zip(labels) {
-                    add_scaled(sums[label as usize], 1.0, all_rows[row]);
+                for (position, &row) in rows.iter().enumerate() {
+                    if let Some(response) = &response {
+                        add_scaled(sums[0], 1.0, all_rows[row]);
+                        add_scaled(sums[1], response[position], all_rows[row]);
+                    } else {
+                        add_scaled(sums[targets.labels[position] as usize], 1.0, all_rows[row]);
+                    }
                     for (square, value) in squares.iter_mut().zip(all_rows[row]) {
                         *square += value * value;
                     }
                 }
             },
         );
-        for (sums, count) in sums.iter().zip(class_counts(labels, classes)) {
+        let sizes: Vec<f64> = match &response {
+            Some(response) => vec![rows.len() as f64, dot(response, response).max(f64::MIN_POSITIVE)],
+            None => (targets.class_counts(0..rows.len()).iter())
+                .map(|&count| count.max(1) as f64)
+                .collect(),
+        };
+        for sums in &sums[..if response.is_some() { 1 } else { sums.len() }] {
             add_scaled(&mut totals, 1.0, sums);
-            let share = 1.0 / count.max(1) as f64;
+        }
+        for (sums, size) in sums.iter().zip(sizes) {
+            let share = 1.0 / size;
             for (between, sum) in between.iter_mut().zip(&**sums) {
                 *between += sum * sum * share;
             }
@@ -114,7 +134,7 @@ pub(super) struct Pool {
 impl Pool {
     pub fn new(task: &Task, terms: &Terms, rows: &[usize]) -> Self {
         let targets = task.samples.select(rows, &[]).targets().clone();
-        let relevance = terms.relevance(rows, &targets.labels, targets.classes);
+        let relevance = terms.relevance(rows, &targets);
         let ranked = top_scoring(&relevance, relevance.len());
         let cutoffs = cutoffs(terms, rows, &targets, &ranked, &relevance, task.seed);
 
@@ -139,7 +159,7 @@ impl Pool {
         }
         // Many classes need many features, even where a wide table has too few rows to show which: two each.
         let least = 1 + if task.is_wide() {
-            2 * targets.classes.saturating_sub(2)
+            2 * class_count(&targets).saturating_sub(2)
         } else {
             0
         };
@@ -247,7 +267,7 @@ fn cutoffs(
     let (shuffles, mut by_chance) = ((NULL_SCORES / relevance.len().max(1)).clamp(2, 20), Vec::new());
     for shuffle in 0..shuffles as u64 {
         let shuffled = shuffle_labels(targets, seed.wrapping_add(shuffle));
-        by_chance.extend(terms.relevance(rows, &shuffled.labels, targets.classes));
+        by_chance.extend(terms.relevance(rows, &shuffled));
     }
     let ranked = &ranked[..ranked.len().min(LOOK_AHEAD * MAX_TERMS)];
     let lowest = ranked.last().map_or(0.0, |&term| relevance[term]);

@@ -5,7 +5,7 @@ use swarmsift_models::additive::Stepwise;
 
 use super::Task;
 use super::pool::Pool;
-use crate::canonical::subsample;
+use crate::canonical::{class_count, subsample};
 
 /// The features that are offered, from the top of the pool.
 const MAX_OFFERED: usize = 150;
@@ -31,7 +31,7 @@ pub(super) fn path(task: &Task, pool: &Pool, rows: &[usize]) -> Option<Path> {
     offered.truncate(MAX_OFFERED.max(task.free_slots()));
     let features = [&task.keep[..], &offered].concat();
     let targets = task.samples.targets();
-    let rows = subsample(rows, targets, max_additive_rows(targets.classes));
+    let rows = subsample(rows, targets, max_additive_rows(class_count(targets)));
     let samples = task.samples.select(&rows, &features);
     let mut model = Stepwise::new(&samples);
     while let Some(next) = model.best(|feature| feature < task.keep.len()) {
@@ -66,6 +66,9 @@ pub(super) fn path(task: &Task, pool: &Pool, rows: &[usize]) -> Option<Path> {
 /// The share of the rows that are sure to be independent evidence. A group that is all of one class counts as one row.
 fn independent_share(targets: &Targets) -> f64 {
     let Some(groups) = &targets.groups else { return 1.0 };
+    if let Some(response) = &targets.response {
+        return 1.0 / swarmsift_stats::design_effect(response, groups);
+    }
     let mut rows: Vec<(&u32, &u32)> = groups.iter().zip(&targets.labels).collect();
     rows.sort_unstable();
     let count = |group: &[(&u32, &u32)]| {

@@ -24,6 +24,14 @@ pub struct Axis {
 }
 
 impl Axis {
+    /// An axis for values of either sign.
+    pub fn signed(label: impl Into<String>) -> Self {
+        Self {
+            tick_limits: [f64::NEG_INFINITY, f64::INFINITY],
+            ..Self::new(label)
+        }
+    }
+
     /// A linear axis.
     pub fn new(label: impl Into<String>) -> Self {
         let tick_limits = [0.0, f64::INFINITY];
@@ -249,6 +257,22 @@ pub(super) struct Area {
 }
 
 impl Area {
+    /// Adds one plot area with both labelled axes below what `drawing` has. `width` is that of the whole drawing.
+    pub(super) fn with_axes(drawing: &mut Drawing, x: &Scale, y: &Scale, [width, height]: [f64; 2]) -> Self {
+        let frame = Self {
+            left: y.left_margin(),
+            top: drawing.bottom,
+            right: width - Self::RIGHT_MARGIN,
+            bottom: drawing.bottom + height,
+        };
+        frame.draw_y_axis(drawing, y, true);
+        frame.draw_x_axis(drawing, x, true);
+        drawing.bottom = frame.bottom + Self::TICK_LABEL_HEIGHT;
+        y.label_left(drawing, frame.top + height / 2.0);
+        x.label_below(drawing, (frame.left + frame.right) / 2.0);
+        frame
+    }
+
     /// The height of the ticks and their labels under a plot.
     pub const TICK_LABEL_HEIGHT: f64 = 14.0;
     /// The margin right of a plot, which holds half of the last tick label.

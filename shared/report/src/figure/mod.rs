@@ -3,6 +3,7 @@
 //! A chart is plain data with a `draw` method. Text is measured in a font that is built in, and that PDFs embed, so
 //! the layout is the same on every machine. A narrow drawing suits one column of a journal, and a wide one the page.
 
+mod agreement;
 mod axis;
 mod chart_grid;
 mod critical_difference;
@@ -16,6 +17,7 @@ mod scatter;
 mod style;
 mod svg;
 
+pub use agreement::AgreementPlot;
 pub use axis::Axis;
 pub use chart_grid::ChartGrid;
 pub use critical_difference::CriticalDifferenceDiagram;

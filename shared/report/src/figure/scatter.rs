@@ -38,18 +38,7 @@ impl ScatterPlot {
         };
         let (x, y) = (Scale::fit(&self.x, extents(0), 8), Scale::fit(&self.y, extents(1), 7));
         let mut drawing = Drawing::new(width, &self.heading, y.left_margin());
-        let top = drawing.bottom;
-        let frame = Area {
-            left: y.left_margin(),
-            top,
-            right: width - Area::RIGHT_MARGIN,
-            bottom: top + height,
-        };
-        frame.draw_y_axis(&mut drawing, &y, true);
-        frame.draw_x_axis(&mut drawing, &x, true);
-        drawing.bottom = frame.bottom + Area::TICK_LABEL_HEIGHT;
-        y.label_left(&mut drawing, top + height / 2.0);
-        x.label_below(&mut drawing, (frame.left + frame.right) / 2.0);
+        let frame = Area::with_axes(&mut drawing, &x, &y, [width, height]);
 
         let to_page = |[at_x, at_y]: Xy| [frame.x(&x, at_x), frame.y(&y, at_y)];
         for point in &self.points {

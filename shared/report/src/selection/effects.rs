@@ -1,4 +1,4 @@
-//! The additive model's effects, as odds ratios in a table and in figures.
+//! The additive model's effects, as odds ratios or changes of the target, in a table and in figures.
 
 use swarmsift_study::selection::{EffectLevel, Effects, FeatureEffect, FeatureValue};
 use swarmsift_text::shortened;
@@ -29,18 +29,15 @@ pub fn table(effects: &Effects, limit: usize) -> Table {
         };
         Cell::new(feature.name.clone(), &shown)
     };
-    let mut table = Table::of(
-        format!("Effect of each feature on the odds {}", odds_of(effects)),
-        &rows,
-    )
-    .key("feature", "Feature", name)
-    .text("value", "At", |(_, level)| Cell::text(value_text(&level.value)))
-    .text("percentile", "Percentile", |(_, level)| {
-        Cell::text(percentile_text(level))
-    })
-    .text("reference", "Against", |(feature, _)| {
-        Cell::text(value_text(&feature.reference))
-    });
+    let mut table = Table::of(format!("Effect of each feature on {}", affected(effects)), &rows)
+        .key("feature", "Feature", name)
+        .text("value", "At", |(_, level)| Cell::text(value_text(&level.value)))
+        .text("percentile", "Percentile", |(_, level)| {
+            Cell::text(percentile_text(level))
+        })
+        .text("reference", "Against", |(feature, _)| {
+            Cell::text(value_text(&feature.reference))
+        });
     for (position, class) in effects.classes.iter().enumerate() {
         let heading = if effects.classes.len() == 1 {
             "Odds ratio"
@@ -51,11 +48,15 @@ pub fn table(effects: &Effects, limit: usize) -> Table {
             Cell::number(level.odds_ratios[position], ratio_text)
         });
     }
+    let mut note = "An odds ratio of 2 means twice the odds, with the other features unchanged. A measurement is set \
+                    against its median. The ratios describe the model, and not causes.";
+    if effects.target.is_some() {
+        table = table.number("change", "Change", |(_, level)| Cell::number(level.change, change_text));
+        note = "The change in the prediction, with the other features unchanged. A measurement is set against its \
+                median. The changes describe the model, and not causes.";
+    }
     table
-        .note(
-            "An odds ratio of 2 means twice the odds, with the other features unchanged. A measurement is set against \
-             its median. The ratios describe the model, and not causes.",
-        )
+        .note(note)
         .when(!unlisted.is_empty(), |table| {
             table.note(format!(
                 "{} more, with smaller effects, are in the JSON and CSV outputs.",
@@ -67,7 +68,7 @@ pub fn table(effects: &Effects, limit: usize) -> Table {
 
 /// A forest plot of the table.
 pub fn forest_plot(effects: &Effects) -> Figure {
-    let rows = levels(&effects.features);
+    let (rows, [outcome, size]) = (levels(&effects.features), column_names(effects));
     let mut room = MAX_PLOT_ROWS;
     let fits = |feature: &&FeatureEffect| {
         let has_room = room > 0;
@@ -81,7 +82,7 @@ pub fn forest_plot(effects: &Effects) -> Figure {
                 .map(|_| format!(" ({} percentile)", percentile_text(level)));
             (
                 value_text(&level.value) + &percentile.unwrap_or_default(),
-                level.odds_ratios.clone(),
+                level.sizes().to_vec(),
             )
         };
         let heading = format!(
@@ -92,15 +93,15 @@ pub fn forest_plot(effects: &Effects) -> Figure {
         (heading, feature.levels.iter().map(row).collect())
     };
     let plot = DotPlot {
-        axis: Axis::ratio("Odds ratio"),
-        reference: 1.0,
-        keys: (0..effects.classes.len())
+        axis: axis(effects),
+        reference: if effects.target.is_some() { 0.0 } else { 1.0 },
+        keys: (0..outcomes(effects).len())
             .map(|position| key(effects, position))
             .collect(),
         sections: effects.features.iter().take_while(fits).map(section).collect(),
     };
     let data = rows.iter().flat_map(|(feature, level)| {
-        let ratios = effects.classes.iter().zip(&level.odds_ratios);
+        let ratios = outcomes(effects).iter().zip(level.sizes());
         ratios.map(|(class, &ratio)| {
             values![
                 &feature.name,
@@ -114,11 +115,11 @@ pub fn forest_plot(effects: &Effects) -> Figure {
     Figure {
         title: "Effects".to_owned(),
         caption: format!(
-            "How each feature changes the odds {}. Right of the line it raises them, and left of it it lowers them.",
-            odds_of(effects)
+            "How each feature changes {}. Right of the line is a rise, and left of it a fall.",
+            affected(effects)
         ),
         drawing: plot.draw(),
-        data: figure::data(["feature", "value", "reference", "class", "odds_ratio"], data),
+        data: figure::data(["feature", "value", "reference", outcome, size], data),
     }
 }
 
@@ -131,7 +132,7 @@ pub fn curves(effects: &Effects) -> impl Iterator<Item = Figure> {
 fn curve(effects: &Effects, feature: &FeatureEffect) -> Figure {
     let of_class = |position: usize| {
         let point = |level: &EffectLevel| match level.value {
-            FeatureValue::Number(x) => Some(Point::new(x, level.odds_ratios[position])),
+            FeatureValue::Number(x) => Some(Point::new(x, level.sizes()[position])),
             _ => None,
         };
         let key = key(effects, position);
@@ -140,20 +141,21 @@ fn curve(effects: &Effects, feature: &FeatureEffect) -> Figure {
             points: feature.curve.iter().filter_map(point).collect(),
         }
     };
-    let series: Vec<Series> = (0..effects.classes.len()).map(of_class).collect();
+    let series: Vec<Series> = (0..outcomes(effects).len()).map(of_class).collect();
     let rows = series.iter().flat_map(|series| {
         let points = series.points.iter();
         points.map(|point| values![&series.key.label, point.x, point.y])
     });
-    let data = figure::data(["class", "value", "odds_ratio"], rows);
+    let [outcome, size] = column_names(effects);
+    let data = figure::data([outcome, "value", size], rows);
     Figure {
         title: format!("Effect of {}", feature.name),
         caption: format!(
-            "The odds {}, against those at the median of {}, over the middle 95% of the rows.",
-            odds_of(effects),
+            "The change in {}, against the median of {}, over the middle 95% of the rows.",
+            affected(effects),
             value_text(&feature.reference)
         ),
-        drawing: LineChart::comparing("", Axis::new(&feature.name), Axis::ratio("Odds ratio"), series, None).draw(),
+        drawing: LineChart::comparing("", Axis::signed(&feature.name), axis(effects), series, None).draw(),
         data,
     }
 }
@@ -167,14 +169,44 @@ fn levels(features: &[FeatureEffect]) -> Vec<(&FeatureEffect, &EffectLevel)> {
 }
 
 fn key(effects: &Effects, position: usize) -> LegendEntry {
-    LegendEntry::new(&effects.classes[position], SeriesStyle::nth(position))
+    LegendEntry::new(&outcomes(effects)[position], SeriesStyle::nth(position))
 }
 
-fn odds_of(effects: &Effects) -> String {
-    match &effects.classes[..] {
-        [class] => format!("of {class} rather than {}", effects.reference_class),
-        _ => format!("of each class rather than {}", effects.reference_class),
+/// The classes whose odds are given, or the continuous target.
+fn outcomes(effects: &Effects) -> &[String] {
+    if effects.target.is_some() {
+        effects.target.as_slice()
+    } else {
+        &effects.classes
     }
+}
+
+fn affected(effects: &Effects) -> String {
+    match (outcomes(effects), &effects.reference_class) {
+        (target, None) => format!("the predicted {}", target.concat()),
+        ([class], Some(reference)) => format!("the odds of {class} rather than {reference}"),
+        (_, Some(reference)) => format!("the odds of each class rather than {reference}"),
+    }
+}
+
+fn axis(effects: &Effects) -> Axis {
+    match &effects.target {
+        Some(target) => Axis::signed(format!("Change in {target}")),
+        None => Axis::ratio("Odds ratio"),
+    }
+}
+
+/// The headings of an outcome and of an effect's size in a figure's CSV.
+fn column_names(effects: &Effects) -> [&'static str; 2] {
+    if effects.target.is_some() {
+        ["target", "change"]
+    } else {
+        ["class", "odds_ratio"]
+    }
+}
+
+fn change_text(change: f64) -> String {
+    format!("{}{}", if change > 0.0 { "+" } else { "" }, significant(change, 3))
 }
 
 fn value_text(value: &FeatureValue) -> String {

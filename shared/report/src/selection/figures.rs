@@ -1,7 +1,7 @@
 //! A selection's figures.
 
 use swarmsift_study::ErrorMeasure;
-use swarmsift_study::selection::{Estimate, Feature, RocCurve, SelectionSummary};
+use swarmsift_study::selection::{ClassificationScores, Estimate, Feature, RocCurve, SelectionSummary};
 
 use super::measure_name;
 use crate::figure::{
@@ -20,27 +20,50 @@ fn guide(label: &str, dash: Dash, ends: [[f64; 2]; 2]) -> Series {
     }
 }
 
-pub fn accuracy_by_size(summary: &SelectionSummary) -> Figure {
+/// A score against the number of features.
+pub struct SizeCurve {
+    /// The score's name in the title, and in the CSV.
+    pub names: [&'static str; 2],
+    pub axis: Axis,
+    pub sizes: Vec<Point>,
+    pub selection: Point,
+    pub all_features: f64,
+    /// What is answered without any feature, and its score.
+    pub baseline: (&'static str, f64),
+}
+
+pub fn accuracy_by_size(scores: &ClassificationScores) -> Figure {
     let point = |estimate: &Estimate| {
-        let (score, interval) = estimate.by(summary.measure);
+        let (score, interval) = estimate.by(scores.measure);
         Point {
             x: estimate.mean_size,
             y: 100.0 * score,
             band: Some(interval.map(|edge| 100.0 * edge)),
         }
     };
-    let mut curve: Vec<Point> = summary.sizes.iter().map(point).collect();
+    let guess = match scores.measure {
+        ErrorMeasure::Plain => scores.majority_accuracy,
+        ErrorMeasure::Balanced => scores.chance_balanced_accuracy,
+    };
+    by_size(SizeCurve {
+        names: ["Accuracy", "percent"],
+        axis: Axis::percent(format!("Held-out {} (%)", measure_name(scores.measure))),
+        sizes: scores.sizes.iter().map(point).collect(),
+        selection: point(&scores.estimate),
+        all_features: point(&scores.all_features).y,
+        baseline: ("largest class", 100.0 * guess),
+    })
+}
+
+pub fn by_size(shown: SizeCurve) -> Figure {
+    let (mut curve, [title, column]) = (shown.sizes, shown.names);
     curve.sort_by(|a, b| a.x.total_cmp(&b.x));
     let own = Point {
         band: None,
-        ..point(&summary.estimate)
+        ..shown.selection
     };
     let ends = [own.x.min(1.0), curve.last().map_or(own.x, |last| last.x.max(own.x))];
-    let level = |label: &str, score: f64, dash| guide(label, dash, ends.map(|x| [x, 100.0 * score]));
-    let guess = match summary.measure {
-        ErrorMeasure::Plain => summary.majority_accuracy,
-        ErrorMeasure::Balanced => summary.chance_balanced_accuracy,
-    };
+    let level = |label: &str, score: f64, dash| guide(label, dash, ends.map(|x| [x, score]));
     let diamond = SeriesStyle {
         marker: Marker::Diamond,
         ..SeriesStyle::nth(1)
@@ -54,8 +77,8 @@ pub fn accuracy_by_size(summary: &SelectionSummary) -> Figure {
             key: LegendEntry::new("this selection", diamond),
             points: vec![own],
         },
-        level("all features", summary.all_features.by(summary.measure).0, Dash::Dashed),
-        level("largest class", guess, Dash::Dotted),
+        level("all features", shown.all_features, Dash::Dashed),
+        level(shown.baseline.0, shown.baseline.1, Dash::Dotted),
     ];
     let mut rows = Vec::new();
     for Series { key, points } in &series {
@@ -69,14 +92,13 @@ pub fn accuracy_by_size(summary: &SelectionSummary) -> Figure {
             ]);
         }
     }
-    let data = figure::data(["series", "mean_size", "percent", "low", "high"], rows);
-    let y = Axis::percent(format!("Held-out {} (%)", measure_name(summary.measure)));
+    let data = figure::data(["series", "mean_size", column, "low", "high"], rows);
     Figure {
-        title: "Accuracy against size".to_owned(),
+        title: format!("{title} against size"),
         caption: "The same model at a range of sizes, with a 95% band. It rests on fewer splits than this selection's \
                   own score, and the selection did not use it; a size picked from it will do somewhat worse than it shows."
             .to_owned(),
-        drawing: LineChart::comparing("", Axis::size("Mean number of features"), y, series, None).draw(),
+        drawing: LineChart::comparing("", Axis::size("Mean number of features"), shown.axis, series, None).draw(),
         data,
     }
 }
@@ -111,18 +133,18 @@ pub fn frequencies(summary: &SelectionSummary) -> Figure {
     }
 }
 
-pub fn confusion(summary: &SelectionSummary) -> Figure {
-    let names = || summary.classes.iter().map(|class| &class.name);
+pub fn confusion(scores: &ClassificationScores) -> Figure {
+    let names = || scores.classes.iter().map(|class| &class.name);
     let heatmap = Heatmap {
         heading: String::new(),
         measure: "Predicted class".to_owned(),
         columns: names().cloned().collect(),
-        rows: names().cloned().zip(summary.confusion.iter().cloned()).collect(),
-        max_value: summary.confusion.iter().flatten().copied().fold(0.0, f64::max),
+        rows: names().cloned().zip(scores.confusion.iter().cloned()).collect(),
+        max_value: scores.confusion.iter().flatten().copied().fold(0.0, f64::max),
         decimals: 1,
     };
     let mut rows = Vec::new();
-    for (truth, counts) in names().zip(&summary.confusion) {
+    for (truth, counts) in names().zip(&scores.confusion) {
         rows.extend(
             names()
                 .zip(counts)
@@ -137,8 +159,8 @@ pub fn confusion(summary: &SelectionSummary) -> Figure {
     }
 }
 
-pub fn roc(summary: &SelectionSummary) -> Figure {
-    let scores_of = |curve: &RocCurve| summary.classes.iter().find(|class| class.name == curve.class);
+pub fn roc(scores: &ClassificationScores) -> Figure {
+    let scores_of = |curve: &RocCurve| scores.classes.iter().find(|class| class.name == curve.class);
     let of_class = |(position, curve): (usize, &RocCurve)| {
         let auc = scores_of(curve).and_then(|class| class.auc).unwrap_or(f64::NAN);
         let style = SeriesStyle::nth(position);
@@ -152,8 +174,8 @@ pub fn roc(summary: &SelectionSummary) -> Figure {
                 .collect(),
         }
     };
-    let mut series: Vec<Series> = summary.roc.iter().enumerate().map(of_class).collect();
-    if let [only] = &summary.roc[..]
+    let mut series: Vec<Series> = scores.roc.iter().enumerate().map(of_class).collect();
+    if let [only] = &scores.roc[..]
         && let Some((sensitivity, specificity)) =
             scores_of(only).and_then(|class| class.sensitivity.zip(class.specificity))
     {
@@ -170,7 +192,7 @@ pub fn roc(summary: &SelectionSummary) -> Figure {
         panel.series.insert(0, chance.clone());
     }
     let mut rows = Vec::new();
-    for curve in &summary.roc {
+    for curve in &scores.roc {
         rows.extend(curve.points.iter().map(|&[x, y]| values![&curve.class, x, y]));
     }
     Figure {
@@ -183,9 +205,9 @@ pub fn roc(summary: &SelectionSummary) -> Figure {
     }
 }
 
-pub fn calibration(summary: &SelectionSummary) -> Figure {
-    let bins = &summary.calibration;
-    let event = match &summary.roc[..] {
+pub fn calibration(scores: &ClassificationScores) -> Figure {
+    let bins = &scores.calibration;
+    let event = match &scores.roc[..] {
         [only] => only.class.as_str(),
         _ => "the most probable class",
     };

@@ -71,7 +71,10 @@ impl ReducedTable<'_> {
                 (value, ColumnKind::Numeric) => Value::Number(value),
                 (code, ColumnKind::Categorical { levels }) => name_cell(&levels[code as usize]),
             };
-            let label = name_cell(&self.dataset.classes()[class as usize]);
+            let label = match &samples.targets().response {
+                Some(response) => Value::Number(response[row]),
+                None => name_cell(&self.dataset.classes()[class as usize]),
+            };
             sheet.row(names.chain(self.features.iter().map(cell)).chain([label]))?;
         }
         sheet.finish()

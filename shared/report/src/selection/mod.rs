@@ -5,6 +5,7 @@ mod figures;
 mod files;
 mod page;
 mod predictions;
+mod regression;
 mod tables;
 mod verdict;
 

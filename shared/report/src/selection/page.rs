@@ -2,10 +2,10 @@
 
 use maud::{Markup, html};
 use swarmsift_data::Digest;
-use swarmsift_study::selection::{Effects, MAX_LISTED, SelectionSummary};
+use swarmsift_study::selection::{Effects, MAX_LISTED, Scores, SelectionSummary};
 use swarmsift_types::ModelChoice;
 
-use super::{MODEL, REDUCED_TABLE, effects, figures, tables};
+use super::{MODEL, REDUCED_TABLE, effects, figures, regression, tables};
 use crate::figure::Figure;
 use crate::folder::{Folder, WriteError};
 use crate::page::{document, fragment, publish_figure, publish_table, show_figure, show_table};
@@ -13,7 +13,6 @@ use crate::text::{count, printable};
 
 /// With more classes, a confusion matrix or ROC curves cannot be read, and are left to the JSON.
 const MAX_CLASSES: usize = 60;
-const SIZE_FIGURE: &str = "accuracy-by-size";
 
 /// What it takes to repeat a selection.
 pub struct Origin<'a> {
@@ -29,15 +28,17 @@ pub struct Origin<'a> {
 
 /// Writes the tables and figures, and returns the page that shows them.
 pub fn page(folder: &mut Folder, summary: &SelectionSummary, origin: &Origin) -> Result<String, WriteError> {
-    let (accuracy, classes) = (tables::accuracy(summary), tables::classes(&summary.classes));
     let [features, all_features] = [MAX_LISTED, usize::MAX].map(|limit| tables::features(summary, limit));
-    let tables = [
-        publish_table(folder, "features", &features, &all_features)?,
-        publish_table(folder, "accuracy", &accuracy, &accuracy)?,
-        publish_table(folder, "classes", &classes, &classes)?,
-    ];
+    let mut tables = vec![publish_table(folder, "features", &features, &all_features)?];
+    for (stem, table) in tables::scores(summary) {
+        tables.push(publish_table(folder, stem, &table, &table)?);
+    }
+    let (baseline, target) = match &summary.scores {
+        Scores::Classification(scores) => ("chance", count(scores.classes.len(), "class")),
+        Scores::Regression(_) => ("the mean", "a continuous target".to_owned()),
+    };
     let publish = |(stem, figure): &(&str, Figure)| publish_figure(folder, stem, figure);
-    let plots = main_figures(summary)
+    let plots = main_figures(summary, true)
         .iter()
         .map(publish)
         .collect::<Result<Vec<_>, _>>()?;
@@ -55,9 +56,9 @@ pub fn page(folder: &mut Folder, summary: &SelectionSummary, origin: &Origin) ->
         h1 { (title) }
         p.byline {
             span.badge { "held out" }
-            @if !summary.better_than_chance { span.badge.warning { "no better than chance" } }
+            @if !summary.better_than_chance { span.badge.warning { "no better than " (baseline) } }
             (count(summary.rows, "row")) ", " (count(summary.feature_count, "feature")) ", "
-            (summary.classes.len()) " classes. swarmsift " (env!("CARGO_PKG_VERSION")) "."
+            (target) ". swarmsift " (env!("CARGO_PKG_VERSION")) "."
         }
         (verdict(summary))
         div.tables { @for table in tables { (table) } }
@@ -67,12 +68,12 @@ pub fn page(folder: &mut Folder, summary: &SelectionSummary, origin: &Origin) ->
         dl {
             @if let Some(command) = origin.command { dt { "Command" } dd { code { (printable(command)) } } }
             dt { "Data" } dd { (printable(origin.reading)) " " code { (origin.digest) } }
-            dt { "Model" } dd { (describe(summary.model)) }
+            dt { "Model" } dd { (describe(summary.model, &summary.scores)) }
             dt { "Selector" } dd { (summary.algorithm) @for source in origin.sources { ": " (source) } }
         }
         p.note {
             a href=(REDUCED_TABLE) { (REDUCED_TABLE) } " is the table with these features alone. "
-            code { "swarmsift predict" } " classifies new rows with " (MODEL) "."
+            code { "swarmsift predict" } " predicts new rows with " (MODEL) "."
         }
     };
     Ok(document(&title, &body))
@@ -80,9 +81,11 @@ pub fn page(folder: &mut Folder, summary: &SelectionSummary, origin: &Origin) ->
 
 /// The verdict with the main tables and figures, as HTML to place in another page, such as a notebook.
 pub fn selection_html(summary: &SelectionSummary) -> String {
-    let tables = [tables::features(summary, MAX_LISTED), tables::accuracy(summary)];
-    let mut figures = main_figures(summary);
-    figures.retain(|(stem, _)| *stem != SIZE_FIGURE || !summary.sizes.is_empty());
+    let tables = [
+        tables::features(summary, MAX_LISTED),
+        tables::scores(summary).swap_remove(0).1,
+    ];
+    let figures = main_figures(summary, false);
     fragment(&html! {
         (verdict(summary))
         div.tables { @for table in &tables { (show_table(table)) } }
@@ -99,20 +102,33 @@ fn verdict(summary: &SelectionSummary) -> Markup {
     }
 }
 
-/// Each figure with the stem of its files.
-fn main_figures(summary: &SelectionSummary) -> Vec<(&'static str, Figure)> {
-    let mut figures = vec![
-        (SIZE_FIGURE, figures::accuracy_by_size(summary)),
-        ("frequencies", figures::frequencies(summary)),
-    ];
-    if !summary.roc.is_empty() && summary.classes.len() <= MAX_CLASSES {
-        figures.push(("roc", figures::roc(summary)));
-    }
-    if !summary.calibration.is_empty() {
-        figures.push(("calibration", figures::calibration(summary)));
-    }
-    if summary.classes.len() <= MAX_CLASSES {
-        figures.push(("confusion", figures::confusion(summary)));
+/// Each figure with the stem of its files. `always_by_size` shows the score against size even without its curve.
+fn main_figures(summary: &SelectionSummary, always_by_size: bool) -> Vec<(&'static str, Figure)> {
+    let mut figures = Vec::new();
+    let frequencies = ("frequencies", figures::frequencies(summary));
+    match &summary.scores {
+        Scores::Classification(scores) => {
+            if always_by_size || !scores.sizes.is_empty() {
+                figures.push(("accuracy-by-size", figures::accuracy_by_size(scores)));
+            }
+            figures.push(frequencies);
+            if !scores.roc.is_empty() && scores.classes.len() <= MAX_CLASSES {
+                figures.push(("roc", figures::roc(scores)));
+            }
+            if !scores.calibration.is_empty() {
+                figures.push(("calibration", figures::calibration(scores)));
+            }
+            if scores.classes.len() <= MAX_CLASSES {
+                figures.push(("confusion", figures::confusion(scores)));
+            }
+        }
+        Scores::Regression(scores) => {
+            figures.push(("predicted-against-actual", regression::predicted_against_actual(scores)));
+            if always_by_size || !scores.sizes.is_empty() {
+                figures.push(("r2-by-size", regression::r2_by_size(scores)));
+            }
+            figures.push(frequencies);
+        }
     }
     figures
 }
@@ -131,8 +147,12 @@ fn effects_section(folder: &mut Folder, effects: &Effects) -> Result<Markup, Wri
     })
 }
 
-fn describe(model: ModelChoice) -> &'static str {
+fn describe(model: ModelChoice, scores: &Scores) -> &'static str {
+    let is_regression = matches!(scores, Scores::Regression(_));
     match model {
+        ModelChoice::Additive if is_regression => "Additive regression",
+        ModelChoice::KernelRidge if is_regression => "Kernel ridge regression",
+        ModelChoice::Linear if is_regression => "Ridge regression",
         ModelChoice::Auto => "Chosen by cross-validation",
         ModelChoice::Knn => "5 nearest neighbours, on min-max scaled features",
         ModelChoice::Additive => "Additive logistic regression",

@@ -2,11 +2,11 @@
 
 use std::io::{self, Read, Write};
 
-use swarmsift_study::selection::{OutOfRange, PredictionScores, PredictionSummary, Shift};
+use swarmsift_study::selection::{OutOfRange, Predicted, PredictionScores, PredictionSummary, Shift, ValueScores};
 use swarmsift_text::quote;
 
 use super::files::{NamedColumn, name_cell};
-use super::{percent, percent_range, tables};
+use super::{percent, percent_range, regression, tables};
 use crate::sheet::{Sheet, Value};
 use crate::text::{count, fixed, list, significant, whole};
 
@@ -16,6 +16,8 @@ const ACTUAL: &str = "actual";
 const OUT_OF_RANGE: &str = "out_of_range";
 /// A class's name after this heads its probabilities.
 const PROBABILITY: &str = "p_";
+/// The ends of a prediction interval.
+const INTERVAL: [&str; 2] = ["low_95", "high_95"];
 const MAX_SHIFTS_SHOWN: usize = 3;
 
 /// Predictions, with the columns of the input that are written beside them.
@@ -36,11 +38,22 @@ impl PredictionTable<'_> {
         header.push(PREDICTED.to_owned());
         header.extend(self.labels.map(|_| ACTUAL.to_owned()));
         header.push(OUT_OF_RANGE.to_owned());
-        if summary.probabilities.is_some() {
-            header.extend(summary.class_names.iter().map(|class| format!("{PROBABILITY}{class}")));
+        match &summary.predicted {
+            Predicted::Classification(classes) if classes.probabilities.is_none() => {}
+            Predicted::Classification(classes) => {
+                header.extend(classes.class_names.iter().map(|class| format!("{PROBABILITY}{class}")))
+            }
+            Predicted::Regression(_) => header.extend(INTERVAL.map(str::to_owned)),
         }
         let mut sheet = Sheet::new(out, header)?;
-        for (row, predicted) in summary.predictions.iter().enumerate() {
+        for row in 0..summary.rows {
+            let (predicted, numbers) = match &summary.predicted {
+                Predicted::Classification(classes) => (
+                    name_cell(&classes.predictions[row]),
+                    classes.probabilities.as_ref().map_or(&[][..], |rows| &rows[row]),
+                ),
+                Predicted::Regression(values) => (Value::Number(values.predictions[row]), &values.intervals[row][..]),
+            };
             let far = summary
                 .out_of_range
                 .iter()
@@ -48,15 +61,13 @@ impl PredictionTable<'_> {
             let far: Vec<&str> = far.map(|far| far.feature.as_str()).collect();
             let mut cells = vec![Value::from(row + 1)];
             cells.extend(self.names.map(|names| name_cell(&names.values[row])));
-            cells.push(name_cell(predicted));
+            cells.push(predicted);
             cells.extend(
                 self.labels
                     .map(|labels| labels[row].as_deref().map_or(Value::Missing, name_cell)),
             );
             cells.push(far.join("; ").into());
-            if let Some(probabilities) = &summary.probabilities {
-                cells.extend(probabilities[row].iter().map(|&probability| Value::Number(probability)));
-            }
+            cells.extend(numbers.iter().map(|&number| Value::Number(number)));
             sheet.row(cells)?;
         }
         sheet.finish()?.flush()
@@ -83,6 +94,7 @@ pub fn holds_predictions(text: impl Read, classes: &[String]) -> bool {
     };
     let own_classes: Option<Vec<&str>> = rest.iter().map(|heading| heading.strip_prefix(PROBABILITY)).collect();
     let classes = match own_classes {
+        None if rest == INTERVAL => Vec::new(),
         None => return false,
         Some(own) if own.is_empty() => classes.iter().map(String::as_str).collect(),
         Some(own) => own,
@@ -90,11 +102,21 @@ pub fn holds_predictions(text: impl Read, classes: &[String]) -> bool {
     let is_prediction = |number: usize, record: csv::StringRecord| {
         let is_class =
             |class: &&str| record[predicted] == **class || record[predicted].strip_prefix('\'') == Some(class);
-        let probabilities = record.iter().skip(header.len() - rest.len());
-        let total: Result<f64, _> = probabilities.map(str::parse::<f64>).sum();
-        record[0] == number.to_string()
-            && classes.iter().any(is_class)
-            && (rest.is_empty() || total.is_ok_and(|total| (total - 1.0).abs() < 1e-9))
+        let numbers = record.iter().skip(header.len() - rest.len()).map(str::parse::<f64>);
+        let Ok(total) = numbers.sum::<Result<f64, _>>() else {
+            return false;
+        };
+        let is_as_written = if rest == INTERVAL {
+            // A prediction lies in the middle of its interval.
+            let width = record[header.len() - 1]
+                .parse()
+                .map_or(0.0, |high: f64| (2.0 * high - total).abs());
+            (record[predicted].parse())
+                .is_ok_and(|value: f64| (total / 2.0 - value).abs() <= 1e-9 * (width + value.abs()))
+        } else {
+            classes.iter().any(is_class) && (rest.is_empty() || (total - 1.0).abs() < 1e-9)
+        };
+        record[0] == number.to_string() && is_as_written
     };
     (1..)
         .zip(reader.records())
@@ -108,7 +130,7 @@ pub fn prediction_warnings(summary: &PredictionSummary) -> Vec<String> {
         .iter()
         .map(|far| out_of_range(far, summary.rows))
         .collect();
-    warnings.extend(shifts(&summary.shifts));
+    warnings.extend(shifts(&summary.shifts, summary.predicted.classes().is_some()));
     if !summary.missing_values.is_empty() {
         let gaps = summary
             .missing_values
@@ -119,11 +141,13 @@ pub fn prediction_warnings(summary: &PredictionSummary) -> Vec<String> {
             list(gaps)
         ));
     }
-    if let Some(scores) = summary.scores.as_ref().filter(|scores| scores.unknown_class_rows > 0) {
+    if let Some(classes) = summary.predicted.classes()
+        && let Some(scores) = classes.scores.as_ref().filter(|scores| scores.unknown_class_rows > 0)
+    {
         warnings.push(format!(
             "Counted as errors: {} whose label is not among the model's classes, {}.",
             count(scores.unknown_class_rows, "row"),
-            list(&summary.class_names)
+            list(&classes.class_names)
         ));
     }
     warnings.iter().map(|warning| tables::wrapped(warning)).collect()
@@ -141,7 +165,7 @@ fn out_of_range(far: &OutOfRange, all_rows: usize) -> String {
     )
 }
 
-fn shifts(shifts: &[Shift]) -> Option<String> {
+fn shifts(shifts: &[Shift], has_classes: bool) -> Option<String> {
     let quartiles = |values: [f64; 3]| {
         let [lower, median, upper] = values.map(|value| significant(value, 3));
         format!("{median} (quartiles {lower} and {upper})")
@@ -154,6 +178,7 @@ fn shifts(shifts: &[Shift]) -> Option<String> {
         )
     };
     let cause = match shifts.first()?.allows_for_classes {
+        _ if !has_classes => "These rows may be of another population, or may have been measured in another way.",
         true => "The mix of classes does not explain that. Were these rows measured in the same way?",
         false => "These rows may have another mix of classes, or may have been measured in another way.",
     };
@@ -168,37 +193,62 @@ fn shifts(shifts: &[Shift]) -> Option<String> {
     Some(format!("{} {cause}", sentences.join(" ")))
 }
 
-/// How many rows were classified, and their scores, for a terminal.
+/// How many rows were predicted, and their scores, for a terminal.
 pub fn prediction_text(summary: &PredictionSummary) -> String {
-    let rows = count(summary.rows, "row");
-    if summary.scores.is_none() && summary.training_rows == 0 {
-        return format!("Classified {rows}; there are no labels to score.");
+    let (rows, are_the_rest) = (count(summary.rows, "row"), summary.training_rows > 0);
+    let (verb, sentence, table) = match &summary.predicted {
+        Predicted::Classification(classes) => {
+            let scores = classes.scores.as_ref();
+            let table = scores.map(|scores| format!("\n\n{}", tables::terminal(&tables::classes(&scores.classes))));
+            (
+                "Classified",
+                scores.map(|scores| scores_sentence(scores, are_the_rest)),
+                table,
+            )
+        }
+        Predicted::Regression(values) => (
+            "Predicted",
+            values
+                .scores
+                .as_ref()
+                .map(|scores| errors_sentence(scores, are_the_rest)),
+            None,
+        ),
+    };
+    if sentence.is_none() && !are_the_rest {
+        return format!("{verb} {rows}; there are no labels to score.");
     }
-    let mut sentences = vec![format!("Classified {rows}.")];
+    let mut sentences = vec![format!("{verb} {rows}.")];
     sentences.extend(summary.training_rows_note.clone());
-    sentences.extend(
-        summary
-            .scores
-            .iter()
-            .map(|scores| scores_sentence(scores, summary.training_rows > 0)),
-    );
-    let table = summary
-        .scores
-        .iter()
-        .map(|scores| format!("\n\n{}", tables::terminal(&tables::classes(&scores.classes))));
-    tables::wrapped(&sentences.join(" ")) + &table.collect::<String>()
+    sentences.extend(sentence);
+    tables::wrapped(&sentences.join(" ")) + &table.unwrap_or_default()
+}
+
+fn on_scored_rows(rows: f64, groups: Option<usize>, are_the_rest: bool) -> String {
+    let other = if are_the_rest { "other " } else { "" };
+    let groups = groups.map(|groups| format!(", in {}", count(groups, "group")));
+    format!(
+        "On the {other}{} with a label{}",
+        whole(rows),
+        groups.unwrap_or_default()
+    )
+}
+
+fn errors_sentence(scores: &ValueScores, are_the_rest: bool) -> String {
+    format!(
+        "{}, R² is {}. {} {}",
+        on_scored_rows(scores.labelled_rows as f64, scores.groups, are_the_rest),
+        regression::r2_with_interval(&scores.errors),
+        regression::rmse_and_mae(&scores.errors),
+        regression::on_coverage(&scores.coverage, "them")
+    )
 }
 
 fn scores_sentence(scores: &PredictionScores, are_the_rest: bool) -> String {
     format!(
-        "On the {}{} with a label{}, accuracy is {} (95% interval {}) and balanced accuracy {}.{} Always answering \
+        "{}, accuracy is {} (95% interval {}) and balanced accuracy {}.{} Always answering \
          their largest class would get {}.",
-        if are_the_rest { "other " } else { "" },
-        whole(scores.labelled_rows as f64),
-        scores
-            .groups
-            .map(|groups| format!(", in {}", count(groups, "group")))
-            .unwrap_or_default(),
+        on_scored_rows(scores.labelled_rows as f64, scores.groups, are_the_rest),
         percent(scores.accuracy),
         percent_range(scores.interval),
         percent(scores.balanced_accuracy),

@@ -1,9 +1,11 @@
 //! A selection's tables, for the terminal and the page alike.
 
-use swarmsift_study::selection::{ClassScores, Estimate, Feature, MAX_LISTED, SelectionSummary, SplitKind};
+use swarmsift_study::selection::{
+    ClassScores, ClassificationScores, Estimate, Feature, MAX_LISTED, Scores, SelectionSummary, SplitKind,
+};
 use swarmsift_types::ModelChoice;
 
-use super::{effects, percent, percent_range};
+use super::{effects, percent, percent_range, regression};
 use crate::table::{Cell, Table};
 use crate::text::{count, fixed, printable, whole, wrap};
 
@@ -21,12 +23,23 @@ pub fn selection_text(summary: &SelectionSummary) -> String {
     {
         tables.push(effects::table(effects, MAX_EFFECTS_SHOWN));
     }
-    tables.extend([accuracy(summary), classes(&summary.classes)]);
+    tables.extend(scores(summary).into_iter().map(|(_, table)| table));
     let mut text: String = tables.iter().map(|table| terminal(table) + "\n\n").collect();
     for sentence in &summary.verdict {
         text += &(wrapped(&sentence.to_string()) + "\n");
     }
     text
+}
+
+/// The tables of held-out scores, the main one first, each with the stem of its files.
+pub(super) fn scores(summary: &SelectionSummary) -> Vec<(&'static str, Table)> {
+    match &summary.scores {
+        Scores::Classification(scores) => vec![
+            ("accuracy", accuracy(summary, scores)),
+            ("classes", classes(&scores.classes)),
+        ],
+        Scores::Regression(scores) => vec![("errors", regression::table(summary, scores))],
+    }
 }
 
 /// A table with its title and notes.
@@ -73,6 +86,7 @@ pub(super) fn features(summary: &SelectionSummary, limit: usize) -> Table {
         Some(stand_in) => Cell::fixed(stand_in.correlation, 2),
         None => Cell::text(""),
     };
+    let has_classes = matches!(summary.scores, Scores::Classification(_));
     let has_stand_in = listed.iter().any(|feature| feature.stand_in.is_some());
     let stability = summary.stability.map(|index| {
         format!(
@@ -88,8 +102,15 @@ pub(super) fn features(summary: &SelectionSummary, limit: usize) -> Table {
     Table::of(title, listed)
         .key("feature", "Feature", |feature| Cell::text(&feature.name))
         .number("frequency", "Chosen", frequency)
-        .text("highest_in", "Highest in", |feature| {
-            Cell::text(feature.highest_in.as_deref().unwrap_or_default())
+        .when(has_classes, |table| {
+            table.text("highest_in", "Highest in", |feature| {
+                Cell::text(feature.highest_in.as_deref().unwrap_or_default())
+            })
+        })
+        .when(!has_classes, |table| {
+            table.number("target_correlation", "With target", |feature| {
+                Cell::fixed(feature.target_correlation, 2)
+            })
         })
         .when(has_stand_in, |table| {
             table
@@ -107,7 +128,11 @@ pub(super) fn features(summary: &SelectionSummary, limit: usize) -> Table {
             summary.repeats * summary.folds,
             stability.unwrap_or_default()
         ))
-        .note("Highest in: the class with the highest mean.")
+        .note(if has_classes {
+            "Highest in: the class with the highest mean."
+        } else {
+            "With target: its correlation with the target, taken alone."
+        })
         .when(has_stand_in, |table| {
             table.note("Stand-in: a feature that was not selected but closely follows it.")
         })
@@ -121,18 +146,18 @@ struct AccuracyRow {
     intervals: Option<[[f64; 2]; 2]>,
 }
 
-pub(super) fn accuracy(summary: &SelectionSummary) -> Table {
+fn accuracy(summary: &SelectionSummary, scores: &ClassificationScores) -> Table {
     let estimated = |name, estimate: &Estimate| AccuracyRow {
         name,
         accuracies: [estimate.accuracy, estimate.balanced_accuracy],
         intervals: Some([estimate.interval, estimate.balanced_interval]),
     };
     let rows = [
-        estimated("Selected features", &summary.estimate),
-        estimated("All features", &summary.all_features),
+        estimated("Selected features", &scores.estimate),
+        estimated("All features", &scores.all_features),
         AccuracyRow {
             name: "Largest class",
-            accuracies: [summary.majority_accuracy, summary.chance_balanced_accuracy],
+            accuracies: [scores.majority_accuracy, scores.chance_balanced_accuracy],
             intervals: None,
         },
     ];
@@ -150,16 +175,20 @@ pub(super) fn accuracy(summary: &SelectionSummary) -> Table {
             .csv_only(&format!("{name}_low"), |row| interval(row).map(|[low, _]| low))
             .csv_only(&format!("{name}_high"), |row| interval(row).map(|[_, high]| high));
     }
+    table.note(method(summary, "classified")).finish()
+}
+
+/// How the held-out scores came about. `verb` is what was done to each fold.
+pub(super) fn method(summary: &SelectionSummary, verb: &str) -> String {
     let kind = match summary.split {
         SplitKind::Random => "",
         SplitKind::Grouped => "grouped ",
         SplitKind::Blocked => "blocked ",
     };
-    let method = format!(
-        "From {} of {kind}{}-fold cross-validation. Each fold was classified after scaling and the whole selection \
+    format!(
+        "From {} of {kind}{}-fold cross-validation. Each fold was {verb} after scaling and the whole selection \
          had been done again without it.",
         count(summary.repeats, "repeat"),
         summary.folds
-    );
-    table.note(method).finish()
+    )
 }

@@ -85,6 +85,7 @@ pub fn run(correct: u32, size: u32) -> FinishedRun {
         test_accuracy: Some(confusion.accuracy()),
         test_balanced_accuracy: Some(confusion.balanced_accuracy()),
         predictions: None,
+        intervals: Vec::new(),
         model: None,
         evaluations: 30,
         stop: Stop::Budget,

@@ -20,14 +20,14 @@ const FORMAT: &str = "swarmsift model";
 /// Goes up with any change that an older swarmsift would misread. Older versions must stay readable.
 const FORMAT_VERSION: u32 = 2;
 
-/// What classifies new rows. It is saved as JSON, and every later version reads that.
+/// What predicts new rows. It is saved as JSON, and every later version reads that.
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) description: Description,
-    classifier: Classifier,
+    predictor: Predictor,
 }
 
-/// All that a model holds beside its classifier. It is stored, so a new field needs a default.
+/// All that a model holds beside its predictor. It is stored, so a new field needs a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Description {
     /// The options that new rows must be read with.
@@ -41,7 +41,7 @@ pub(crate) struct Description {
 }
 
 #[derive(Clone, Debug)]
-enum Classifier {
+enum Predictor {
     Pipeline(Box<FittedPipeline>),
     Format1(Box<Format1>),
 }
@@ -85,7 +85,7 @@ impl Model {
         };
         Self {
             description,
-            classifier: Classifier::Pipeline(Box::new(pipeline)),
+            predictor: Predictor::Pipeline(Box::new(pipeline)),
         }
     }
 
@@ -101,7 +101,7 @@ impl Model {
                 let stored: Format1 = serde_json::from_slice(json).map_err(SelectError::damaged)?;
                 Ok(Self {
                     description: stored.describe()?,
-                    classifier: Classifier::Format1(Box::new(stored)),
+                    predictor: Predictor::Format1(Box::new(stored)),
                 })
             }
             FORMAT_VERSION => Self::checked(serde_json::from_slice(json).map_err(SelectError::damaged)?),
@@ -125,21 +125,21 @@ impl Model {
                 .profiles
                 .iter()
                 .flatten()
-                .all(|profile| profile.has_classes(classes));
+                .all(|profile| profile.has_classes(classes.max(1)));
         if !parts_fit {
             return Err(SelectError::damaged("its parts differ in their features or classes"));
         }
         Ok(Self {
             description,
-            classifier: Classifier::Pipeline(Box::new(pipeline)),
+            predictor: Predictor::Pipeline(Box::new(pipeline)),
         })
     }
 
     /// The contents of `model.json`.
     pub fn to_json(&self) -> Vec<u8> {
-        let json = match &self.classifier {
-            Classifier::Format1(stored) => serde_json::to_vec(stored),
-            Classifier::Pipeline(pipeline) => serde_json::to_vec(&Format2 {
+        let json = match &self.predictor {
+            Predictor::Format1(stored) => serde_json::to_vec(stored),
+            Predictor::Pipeline(pipeline) => serde_json::to_vec(&Format2 {
                 stamp: Stamp {
                     format: FORMAT.to_owned(),
                     format_version: FORMAT_VERSION,
@@ -153,9 +153,9 @@ impl Model {
 
     /// Which model it is. It is never `Auto`.
     pub fn kind(&self) -> ModelChoice {
-        match &self.classifier {
-            Classifier::Pipeline(pipeline) => pipeline.model(),
-            Classifier::Format1(_) => ModelChoice::Knn,
+        match &self.predictor {
+            Predictor::Pipeline(pipeline) => pipeline.model(),
+            Predictor::Format1(_) => ModelChoice::Knn,
         }
     }
 
@@ -164,7 +164,7 @@ impl Model {
         &self.description.label
     }
 
-    /// The names of its classes.
+    /// The names of its classes. A model of a continuous target has none.
     pub fn classes(&self) -> &[String] {
         &self.description.classes
     }
@@ -174,11 +174,19 @@ impl Model {
         &self.description.features
     }
 
-    /// Classifies rows that have a column for each of [`Self::features`], already transformed and encoded.
-    pub(crate) fn classify(&self, rows: ArrayView2<f64>) -> Result<Predictions, SelectError> {
-        match &self.classifier {
-            Classifier::Pipeline(pipeline) => Ok(pipeline.predict(rows)),
-            Classifier::Format1(stored) => stored.classify(rows),
+    /// The interval around each of the values that it predicted.
+    pub(crate) fn intervals(&self, predictions: &Predictions) -> Vec<[f64; 2]> {
+        match &self.predictor {
+            Predictor::Pipeline(pipeline) => pipeline.intervals(predictions),
+            Predictor::Format1(_) => Vec::new(),
+        }
+    }
+
+    /// Predicts rows that have a column for each of [`Self::features`], already transformed and encoded.
+    pub(crate) fn predict(&self, rows: ArrayView2<f64>) -> Result<Predictions, SelectError> {
+        match &self.predictor {
+            Predictor::Pipeline(pipeline) => Ok(pipeline.predict(rows)),
+            Predictor::Format1(stored) => stored.classify(rows),
         }
     }
 }

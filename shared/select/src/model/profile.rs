@@ -18,7 +18,7 @@ pub struct Profile {
     /// The least and the greatest value, without outlying cells.
     range: [f64; 2],
     octiles: [f64; BINS - 1],
-    /// For each class, its rows in each bin.
+    /// For each class, its rows in each bin. A continuous target is one class.
     counts: Vec<[u32; BINS]>,
     /// The number of training rows that count as separate evidence.
     effective_rows: usize,
@@ -31,15 +31,16 @@ impl Profile {
             return None;
         }
         let values = samples.values().column(feature).to_vec();
+        let has_classes = samples.targets().task().is_classification();
         let mut profile = Self {
             range: inlier_range(values.iter().copied())?,
             octiles: quantiles(&values),
-            counts: vec![[0; BINS]; samples.targets().classes],
+            counts: vec![[0; BINS]; if has_classes { samples.targets().classes } else { 1 }],
             effective_rows: effective_rows.iter().sum(),
         };
         for (&value, &label) in values.iter().zip(&samples.targets().labels) {
             if let Some(bin) = profile.bin(value) {
-                profile.counts[label as usize][bin] += 1;
+                profile.counts[if has_classes { label as usize } else { 0 }][bin] += 1;
             }
         }
         Some(profile)

@@ -1,17 +1,16 @@
 //! Applies a model to new rows, and scores those that have a label.
 
 mod overlap;
+mod scores;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use swarmsift_data::{Column, Targets};
+use swarmsift_data::Column;
 use swarmsift_formats::{NewRows, ReadError, TrainingSchema};
-use swarmsift_stats::{Confusion, wilson};
-use swarmsift_study::selection::{Gaps, PredictionScores, PredictionSummary};
+use swarmsift_study::selection::{Gaps, Predicted, PredictedClasses, PredictedValues, PredictionSummary};
 use swarmsift_types::Predictions;
 
 use crate::model::{Description, GroupSet};
-use crate::scores::{Forecasts, class_scores, independent_rows, macro_auc};
 use crate::{Model, SelectError};
 use overlap::{Evidence, Overlap};
 
@@ -20,51 +19,36 @@ const MIN_SHARE_AS_TRAINED: f64 = 0.9;
 
 /// New rows with their predictions.
 #[derive(Clone, Debug)]
-pub struct Classified {
+pub struct PredictedRows {
     /// The rows as they were read.
     pub rows: NewRows,
     /// Their predictions and scores.
     pub summary: PredictionSummary,
 }
 
-/// Classifies a table. `read` gives some of its columns as a schema says.
+/// Predicts a table's rows. `read` gives some of its columns as a schema says.
 pub fn predict(
     model: &Model,
     read: impl Fn(&[Column], &TrainingSchema) -> Result<NewRows, ReadError>,
-) -> Result<Classified, SelectError> {
+) -> Result<PredictedRows, SelectError> {
     let description = &model.description;
     let (rows, schema) = read_transformed_once(description, &read)?;
     if rows.values.nrows() == 0 {
         return Err(SelectError::NoRows);
     }
-    let Predictions::Classes {
-        labels: predicted,
-        probabilities,
-    } = model.classify(rows.values.view())?
-    else {
-        return Err(SelectError::damaged("it predicts no classes"));
+    let predictions = model.predict(rows.values.view())?;
+    let count = rows.values.nrows();
+    let (labels, is_labelled): (Vec<Option<usize>>, Vec<bool>) = match &rows.response {
+        Some(response) => (Vec::new(), response.iter().map(|value| !value.is_nan()).collect()),
+        None => {
+            let labels = rows.class_codes(model.classes()).unwrap_or_default();
+            (labels.clone(), labels.iter().map(Option::is_some).collect())
+        }
     };
-    let classes = model.classes();
-    let probabilities = probabilities.map(|all| Vec::from_iter(all.chunks_exact(classes.len()).map(<[f64]>::to_vec)));
-    let labels = rows.class_codes(classes).unwrap_or_default();
     let training_groups = training_groups(description, &rows);
     let groups = own_groups(&rows, &training_groups);
-
-    let mut summary = PredictionSummary {
-        rows: predicted.len(),
-        predictions: predicted.iter().map(|&class| classes[class as usize].clone()).collect(),
-        class_names: classes.to_vec(),
-        probabilities,
-        out_of_range: Vec::new(),
-        shifts: Vec::new(),
-        missing_values: Vec::new(),
-        training_rows: 0,
-        training_rows_note: None,
-        scores: None,
-    };
-    let units = groups.as_ref().map_or(predicted.len(), |groups| count_distinct(groups));
-    compare_with_training(&mut summary, description, &rows, &labels, units);
-    if labels.iter().any(Option::is_some) {
+    let mut overlap = None;
+    if is_labelled.contains(&true) {
         let other_features = &description.training_rows.other_features;
         let others = (!other_features.is_empty())
             .then(|| read(other_features, &schema).ok())
@@ -79,22 +63,59 @@ pub fn predict(
             others: others
                 .as_ref()
                 .map(|others| others.values.view())
-                .filter(|values| values.nrows() == predicted.len()),
+                .filter(|values| values.nrows() == count),
             names: names.as_deref(),
             groups: &training_groups,
         };
-        let overlap = Overlap::find(
-            description,
-            &evidence,
-            &Vec::from_iter(labels.iter().map(Option::is_some)),
-        );
-        let to_score = |row: usize| Some((row, labels[row].filter(|_| !overlap.is_known[row])? as u32));
-        let scored: Vec<(usize, u32)> = (0..labels.len()).filter_map(to_score).collect();
-        summary.training_rows = overlap.is_known.iter().filter(|&&is_known| is_known).count();
-        summary.training_rows_note = overlap.note();
-        summary.scores = scores(&summary, &predicted, &scored, groups.as_deref());
+        overlap = Some(Overlap::find(description, &evidence, &is_labelled));
     }
-    Ok(Classified { rows, summary })
+    let is_known = overlap.as_ref().map_or(&[][..], |overlap| &overlap.is_known);
+    let scored: Vec<usize> = (0..is_known.len())
+        .filter(|&row| is_labelled[row] && !is_known[row])
+        .collect();
+    let intervals = model.intervals(&predictions);
+    let predicted = match predictions {
+        Predictions::Classes {
+            labels: predicted,
+            probabilities,
+        } => {
+            let names = model.classes();
+            let mut classes = PredictedClasses {
+                predictions: predicted.iter().map(|&class| names[class as usize].clone()).collect(),
+                class_names: names.to_vec(),
+                probabilities: probabilities.map(|all| all.chunks_exact(names.len()).map(<[f64]>::to_vec).collect()),
+                scores: None,
+            };
+            let scored: Vec<(usize, u32)> = scored
+                .iter()
+                .filter_map(|&row| Some((row, labels[row]? as u32)))
+                .collect();
+            classes.scores = scores::of_classes(&classes, &predicted, &scored, groups.as_deref());
+            Predicted::Classification(classes)
+        }
+        Predictions::Values(predictions) => {
+            let mut values = PredictedValues {
+                predictions,
+                intervals,
+                scores: None,
+            };
+            values.scores = (rows.response.as_ref())
+                .and_then(|actual| scores::of_values(&values, actual, &scored, groups.as_deref()));
+            Predicted::Regression(values)
+        }
+    };
+    let mut summary = PredictionSummary {
+        rows: count,
+        predicted,
+        out_of_range: Vec::new(),
+        shifts: Vec::new(),
+        missing_values: Vec::new(),
+        training_rows: is_known.iter().filter(|&&is_known| is_known).count(),
+        training_rows_note: overlap.as_ref().and_then(Overlap::note),
+    };
+    let units = groups.as_ref().map_or(count, |groups| count_distinct(groups));
+    compare_with_training(&mut summary, description, &rows, &labels, units);
+    Ok(PredictedRows { rows, summary })
 }
 
 /// Reads the model's features with the training data's transform, unless they hold training rows after that transform.
@@ -186,43 +207,4 @@ fn compare_with_training(
         }
         summary.out_of_range.extend(far);
     }
-}
-
-/// `scored` holds rows with their classes. A class that the model lacks is one past its last.
-fn scores(
-    summary: &PredictionSummary,
-    predicted: &[u32],
-    scored: &[(usize, u32)],
-    groups: Option<&[u32]>,
-) -> Option<PredictionScores> {
-    let names = &summary.class_names;
-    let (mut confusion, mut forecasts) = (Confusion::new(names.len()), Forecasts::new(names.len()));
-    for &(row, label) in scored {
-        confusion.record(label, predicted[row]);
-        if let Some(probabilities) = &summary.probabilities {
-            forecasts.push(label, &probabilities[row]);
-        }
-    }
-    let targets = Targets {
-        labels: scored.iter().map(|&(_, label)| label).collect(),
-        classes: names.len() + 1,
-        groups: groups.map(|groups| scored.iter().map(|&(row, _)| groups[row]).collect()),
-        response: None,
-        given_splits: None,
-    };
-    let classes = class_scores(&confusion, &forecasts.roc_curves(), names, 1);
-    (!scored.is_empty()).then(|| PredictionScores {
-        labelled_rows: confusion.rows(),
-        groups: targets.groups.as_deref().map(count_distinct),
-        unknown_class_rows: targets.class_counts(0..scored.len())[names.len()],
-        accuracy: confusion.accuracy(),
-        interval: wilson(
-            confusion.accuracy(),
-            independent_rows(&targets).iter().sum::<usize>() as f64,
-        ),
-        balanced_accuracy: confusion.balanced_accuracy(),
-        auc: macro_auc(&classes),
-        majority_accuracy: confusion.majority_rate(),
-        classes,
-    })
 }

@@ -1,9 +1,11 @@
-//! Turns the additive model's log-odds into odds ratios at values that a reader knows.
+//! Turns the additive model's log-odds into odds ratios, or its curves into changes of the target, at values that a reader knows.
 
 use swarmsift_data::{ColumnKind, Dataset};
 use swarmsift_diagnostics::inlier_range;
 use swarmsift_pipeline::{Effect, FittedPipeline};
 use swarmsift_study::selection::{EffectLevel, Effects, FeatureEffect, FeatureValue};
+
+use crate::TrainingData;
 
 const PERCENTILES: [u32; 4] = [10, 25, 75, 90];
 /// A numeric feature with no more values than this is listed value by value.
@@ -14,13 +16,18 @@ const TAIL: f64 = 0.025;
 const MAX_ODDS_RATIO: f64 = 1e6;
 
 /// `None` unless the model is additive. Of two classes the odds are those of `positive`; of more, against the largest.
-pub fn effects(pipeline: &FittedPipeline, dataset: &Dataset, positive: u32) -> Option<Effects> {
+pub fn effects(pipeline: &FittedPipeline, data: &TrainingData, positive: u32) -> Option<Effects> {
+    let dataset = &data.dataset;
     let counts = dataset.samples().targets().class_counts(0..dataset.samples().rows());
-    let others = (0..counts.len()).rev().filter(|&class| class != positive as usize);
-    let reference_class = others.max_by_key(|&class| counts[class])?;
-    let classes: Vec<usize> = (0..counts.len()).filter(|&class| class != reference_class).collect();
+    let others = (0..dataset.classes().len())
+        .rev()
+        .filter(|&class| class != positive as usize);
+    let reference_class = others.max_by_key(|&class| counts[class]);
+    let classes: Vec<usize> = (0..dataset.classes().len())
+        .filter(|&class| Some(class) != reference_class)
+        .collect();
     let describe = |(effect, &feature): (&Effect, &usize)| {
-        let scale = OddsScale {
+        let scale = EffectScale {
             effect,
             classes: &classes,
             reference_class,
@@ -36,15 +43,24 @@ pub fn effects(pipeline: &FittedPipeline, dataset: &Dataset, positive: u32) -> O
     features.sort_by(|a, b| spread(b).total_cmp(&spread(a)));
     (!features.is_empty()).then(|| Effects {
         classes: classes.iter().map(|&class| dataset.classes()[class].clone()).collect(),
-        reference_class: dataset.classes()[reference_class].clone(),
+        reference_class: reference_class.map(|class| dataset.classes()[class].clone()),
+        target: (!dataset.task().is_classification()).then(|| data.reading.label.clone()),
         features,
     })
 }
 
-/// The ratio of a feature's highest odds to its lowest.
+/// The ratio of a feature's highest odds to its lowest, or the range of its changes.
 fn spread(feature: &FeatureEffect) -> f64 {
-    let ratios = || feature.levels.iter().flat_map(|level| &level.odds_ratios).copied();
-    ratios().fold(1.0, f64::max) / ratios().fold(1.0, f64::min)
+    let extremes = |none: f64| {
+        let sizes = feature.levels.iter().flat_map(EffectLevel::sizes).copied();
+        (sizes.clone().fold(none, f64::max), sizes.fold(none, f64::min))
+    };
+    if feature.levels[0].change.is_some() {
+        let (highest, lowest) = extremes(0.0);
+        return highest - lowest;
+    }
+    let (highest, lowest) = extremes(1.0);
+    highest / lowest
 }
 
 /// The values of a feature at which its effect is shown.
@@ -95,14 +111,14 @@ impl ShownValues {
     }
 }
 
-/// One feature's effect on the odds of `classes` against `reference_class`.
-struct OddsScale<'a> {
+/// One feature's effect on the odds of `classes` against `reference_class`, or without those on a continuous target.
+struct EffectScale<'a> {
     effect: &'a Effect,
     classes: &'a [usize],
-    reference_class: usize,
+    reference_class: Option<usize>,
 }
 
-impl OddsScale<'_> {
+impl EffectScale<'_> {
     /// `None` for a feature that has no effect to show.
     fn describe(&self, dataset: &Dataset, feature: usize) -> Option<FeatureEffect> {
         let column = &dataset.columns()[feature];
@@ -135,6 +151,10 @@ impl OddsScale<'_> {
                 .iter()
                 .map(|&class| self.odds_ratio(class, value, reference))
                 .collect(),
+            change: self
+                .classes
+                .is_empty()
+                .then(|| self.log_odds(0, value) - self.log_odds(0, reference)),
         };
         (!levels.is_empty()).then(|| FeatureEffect {
             name: column.name.clone(),
@@ -146,14 +166,14 @@ impl OddsScale<'_> {
 
     fn odds_ratio(&self, class: usize, value: f64, reference: f64) -> f64 {
         // Of two classes, each one's log-odds are against the other already.
-        let log_odds = |value| match self.classes.len() {
-            1 => self.log_odds(class, value),
-            _ => self.log_odds(class, value) - self.log_odds(self.reference_class, value),
+        let log_odds = |value| match self.reference_class {
+            Some(other) if self.classes.len() > 1 => self.log_odds(class, value) - self.log_odds(other, value),
+            _ => self.log_odds(class, value),
         };
         libm::exp(log_odds(value) - log_odds(reference)).clamp(1.0 / MAX_ODDS_RATIO, MAX_ODDS_RATIO)
     }
 
-    /// What a value adds to the log-odds of a class: linear between the points, and level beyond them.
+    /// What a value adds to the log-odds of a class, or to the target: linear between the points, and level beyond them.
     fn log_odds(&self, class: usize, value: f64) -> f64 {
         if value.is_nan() {
             return self.effect.gap.as_ref().map_or(0.0, |gap| gap[class]);

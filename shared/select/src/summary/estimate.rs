@@ -21,14 +21,18 @@ pub fn estimate(runs: &[RunResult], effective_rows: &[usize]) -> Estimate {
         .collect();
     // The number of rows whose plain accuracy would be as uncertain as the balanced accuracy of these.
     let balanced_rows = (sizes.len() * sizes.len()) as f64 / sizes.iter().map(|size| size.recip()).sum::<f64>();
-    let selected: usize = outer_folds(runs).map(|fold| fold.selected.len()).sum();
     Estimate {
         accuracy: confusion.accuracy(),
         interval: interval(ErrorMeasure::Plain, sizes.iter().sum()),
         balanced_accuracy: confusion.balanced_accuracy(),
         balanced_interval: interval(ErrorMeasure::Balanced, balanced_rows),
-        mean_size: selected as f64 / outer_folds(runs).count() as f64,
+        mean_size: mean_size(runs),
     }
+}
+
+/// The mean number of features that the outer folds selected.
+pub fn mean_size(runs: &[RunResult]) -> f64 {
+    outer_folds(runs).map(|fold| fold.selected.len()).sum::<usize>() as f64 / outer_folds(runs).count() as f64
 }
 
 /// The interval of `auc`, the pooled area of `class` against the others, from the forecasts of the `folds` of `runs`.
@@ -70,9 +74,8 @@ pub fn gain(runs: &[RunResult], baseline: &[RunResult], measure: ErrorMeasure) -
     }
 }
 
-/// Compares the accuracy `observed` with those of runs on shuffled labels. `None` if there are none.
-pub fn permutation_test(shuffled: &[RunResult], observed: f64, measure: ErrorMeasure) -> Option<Permutations> {
-    let scores: Vec<f64> = shuffled.chunks(1).map(|run| measure.accuracy(&pooled(run))).collect();
+/// Compares the score `observed` with the `scores` of runs on shuffled labels. `None` if there are none.
+pub fn permutation_test(scores: &[f64], observed: f64) -> Option<Permutations> {
     (!scores.is_empty()).then(|| Permutations {
         count: scores.len(),
         mean: scores.iter().sum::<f64>() / scores.len() as f64,
@@ -86,7 +89,7 @@ pub fn permutation_test(shuffled: &[RunResult], observed: f64, measure: ErrorMea
 /// The searches that have test rows.
 pub fn outer_folds(runs: &[RunResult]) -> impl Iterator<Item = &SearchResult> + Clone {
     let searches = runs.iter().flat_map(|run| &run.searches);
-    searches.filter(|search| search.test_accuracy.is_some())
+    searches.filter(|search| search.predictions.is_some())
 }
 
 /// The sum of the runs' confusion matrices.

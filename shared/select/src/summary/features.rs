@@ -8,7 +8,7 @@ use swarmsift_study::RunResult;
 use swarmsift_study::selection::{Feature, MAX_LISTED, StandIn};
 
 use super::estimate::outer_folds;
-use super::stand_in::StandIns;
+use super::stand_in::{StandIns, pearson};
 
 /// The selected features and the runners-up, those most often chosen first. `selected` and `kept` ascend.
 pub fn describe(dataset: &Dataset, runs: &[RunResult], selected: &[usize], kept: &[usize]) -> [Vec<Feature>; 2] {
@@ -31,6 +31,7 @@ pub fn describe(dataset: &Dataset, runs: &[RunResult], selected: &[usize], kept:
         frequency: times_chosen[feature] as f64 / folds as f64,
         kept: kept.contains(&feature),
         highest_in: highest_class(samples, feature).map(|class| dataset.classes()[class].clone()),
+        target_correlation: target_correlation(samples, feature),
         stand_in: None,
     };
     let mut features: Vec<Feature> = chosen.iter().map(describe).collect();
@@ -56,7 +57,7 @@ pub fn stability(runs: &[RunResult], features: usize, kept: &[usize]) -> Option<
 
 /// The class in which a numeric feature has its highest mean, without outlying cells.
 fn highest_class(samples: &Samples, feature: usize) -> Option<usize> {
-    if samples.categorical()[feature] {
+    if samples.categorical()[feature] || samples.targets().response.is_some() {
         return None;
     }
     let values = samples.values();
@@ -75,4 +76,19 @@ fn highest_class(samples: &Samples, feature: usize) -> Option<usize> {
     let mean = |class: usize| sums[class] / counts[class];
     let present = (0..sums.len()).filter(|&class| counts[class] > 0.0);
     present.max_by(|&a, &b| mean(a).total_cmp(&mean(b)))
+}
+
+/// Pearson's r of a numeric feature with a continuous target, over the rows in which neither is outlying.
+fn target_correlation(samples: &Samples, feature: usize) -> Option<f64> {
+    let response = (samples.targets().response.as_ref()).filter(|_| !samples.categorical()[feature])?;
+    let values = samples.values().column(feature).to_vec();
+    let [own, target] =
+        [&values, response].map(|values| inlier_range(values.iter().copied()).map(|[low, high]| low..=high));
+    let (own, target) = (own?, target?);
+    let pairs = values
+        .iter()
+        .zip(response)
+        .filter(|(a, b)| own.contains(a) && target.contains(b));
+    let (a, b): (Vec<f64>, Vec<f64>) = pairs.unzip();
+    Some(pearson(&a, &b)).filter(|r| r.is_finite())
 }

@@ -1,26 +1,19 @@
 //! Turns a procedure's runs into a summary.
 
+mod classification;
 mod effects;
 mod estimate;
 mod features;
+mod regression;
 mod stand_in;
 
 use swarmsift_pipeline::FittedPipeline;
-use swarmsift_stats::{ALPHA, CalibrationBin, Roc, calibration_curve};
+use swarmsift_stats::ALPHA;
 use swarmsift_study::RunResult;
-use swarmsift_study::selection::{Estimate, RocCurve, SelectionSummary, Threshold};
-use swarmsift_types::Predictions;
+use swarmsift_study::selection::{Gain, Permutations, Scores, SelectionSummary};
 
-use crate::scores::{Forecasts, class_scores, macro_auc};
 use crate::{Procedure, SelectError};
-use estimate::{estimate, outer_folds};
-
-/// The points of a ROC curve are at least this far apart.
-const ROC_STEP: f64 = 0.02;
-/// A calibration bin holds about this many rows, within these numbers of bins.
-const ROWS_PER_BIN: usize = 25;
-const MIN_BINS: usize = 3;
-const MAX_BINS: usize = 10;
+use estimate::outer_folds;
 
 /// The runs of a [`Procedure`]'s plans, each by algorithm and then by seed. A plan that was not run has none.
 #[derive(Default)]
@@ -33,50 +26,33 @@ pub struct Runs {
     pub sizes: Vec<Vec<RunResult>>,
 }
 
+/// What the runs show, by the task's own scores.
+struct Assessment {
+    scores: Scores,
+    /// Over all features.
+    gain: Gain,
+    permutations: Option<Permutations>,
+    beats_guessing: bool,
+}
+
 /// What `pipeline` selected, and what `runs` say to expect of it. The `verdict` is left for the report to word.
 pub fn summarise(
     procedure: &Procedure,
     pipeline: &FittedPipeline,
     runs: &Runs,
 ) -> Result<SelectionSummary, SelectError> {
-    let (data, measure) = (procedure.data, procedure.selector().fitness.error);
-    let (dataset, kept) = (&data.dataset, &procedure.entry.keep);
-    let (selector_runs, baseline_runs) = (&runs.estimate[0], &runs.estimate[1]);
-    let (names, repeats) = (dataset.classes(), selector_runs.len());
+    let (data, kept, selector_runs) = (procedure.data, &procedure.entry.keep, &runs.estimate[0]);
+    let dataset = &data.dataset;
     let [features, runners_up] = features::describe(dataset, selector_runs, pipeline.features(), kept);
-
-    let own = estimate(selector_runs, &data.effective_rows);
-    let all_features = estimate(baseline_runs, &data.effective_rows);
-    let gain = estimate::gain(selector_runs, baseline_runs, measure);
-    let shuffled = runs.permutations.first().map_or(&[][..], Vec::as_slice);
-    let permutations = estimate::permutation_test(shuffled, own.by(measure).0, measure);
-    let chance = 1.0 / procedure.entry.class_counts.iter().filter(|&&rows| rows > 0).count() as f64;
-
-    let confusion = estimate::pooled(selector_runs);
-    let codes = || 0..names.len() as u32;
-    let mean_counts = |truth| {
-        codes()
-            .map(|predicted| confusion.count(truth, predicted) as f64 / repeats as f64)
-            .collect()
+    let Assessment {
+        scores,
+        gain,
+        permutations,
+        beats_guessing,
+    } = match &dataset.samples().targets().response {
+        None => classification::assess(procedure, pipeline, runs)?,
+        Some(response) => regression::assess(procedure, response, runs)?,
     };
-    let folds = held_out_forecasts(procedure, selector_runs)?;
-    let forecasts = Forecasts::pooled(names.len(), &folds);
-    let curves = forecasts.roc_curves();
-    let classes = class_scores(&confusion, &curves, names, repeats);
-    let threshold = pipeline.threshold().map(|(class, probability)| Threshold {
-        class: names[class as usize].clone(),
-        probability,
-        target_sensitivity: procedure.request.sensitivity,
-    });
-    // A threshold gives up accuracy on purpose, so there the ranking of the rows counts too.
-    let ranks_above_chance = pipeline.threshold().is_some_and(|(class, _)| {
-        let interval =
-            |roc: &Roc| estimate::auc_interval(roc.auc(), class, &folds, selector_runs, &data.effective_rows);
-        curves[class as usize]
-            .as_ref()
-            .is_some_and(|roc| interval(roc)[0] > 0.5)
-    });
-    let beats_chance = ranks_above_chance || beats_guessing(&own, confusion.majority_rate(), chance);
     // Shuffled labels have a veto, if there were enough shuffles for any result to pass.
     let is_vetoed = permutations.is_some_and(|test| test.can_be_significant() && test.p_value() > ALPHA);
     Ok(SelectionSummary {
@@ -91,14 +67,9 @@ pub fn summarise(
             .iter()
             .map(|&feature| dataset.columns()[feature].name.clone())
             .collect(),
-        auc: macro_auc(&classes),
-        all_features_accuracy: all_features.accuracy,
-        majority_accuracy: confusion.majority_rate(),
-        chance_balanced_accuracy: chance,
-        measure,
-        threshold,
+        scores,
         stability: features::stability(selector_runs, dataset.columns().len(), kept),
-        better_than_chance: beats_chance && !is_vetoed,
+        better_than_chance: beats_guessing && !is_vetoed,
         better_than_all_features: gain.interval[0] > 0.0,
         gain_over_all_features: gain,
         p_value: permutations.map(|test| test.p_value()),
@@ -108,77 +79,11 @@ pub fn summarise(
         cautions: data.cautions.clone(),
         features,
         runners_up,
-        effects: effects::effects(pipeline, dataset, procedure.positive),
-        classes,
-        confusion: codes().map(mean_counts).collect(),
-        roc: shown_curves(&curves, names, procedure.positive),
-        calibration: calibration(&forecasts, procedure),
-        sizes: runs.sizes.iter().map(|runs| size_estimate(runs, procedure)).collect(),
+        effects: effects::effects(pipeline, data, procedure.positive),
         rows: dataset.samples().rows(),
         feature_count: dataset.columns().len(),
-        repeats,
+        repeats: selector_runs.len(),
         folds: outer_folds(&selector_runs[..1]).count(),
         is_reconstructed: procedure.selector().reconstructed(),
-        estimate: own,
-        all_features,
     })
-}
-
-/// Either accuracy must beat the most that guessing can get by it; one stray label is enough to blur the balanced one.
-fn beats_guessing(estimate: &Estimate, majority: f64, chance: f64) -> bool {
-    estimate.balanced_interval[0] > chance || estimate.interval[0] > majority
-}
-
-/// A run on one hold-out split has predicted only some of the rows, and its interval counts only those.
-fn size_estimate(runs: &[RunResult], procedure: &Procedure) -> Estimate {
-    let rows = procedure.entry.rows;
-    let predicted = estimate::pooled(&runs[..1]).rows() as usize;
-    let effective = procedure
-        .data
-        .effective_rows
-        .iter()
-        .map(|count| (count * predicted).div_ceil(rows));
-    estimate(runs, &Vec::from_iter(effective))
-}
-
-/// The probabilities of each outer fold's test rows, in all repeats.
-fn held_out_forecasts(procedure: &Procedure, runs: &[RunResult]) -> Result<Vec<Forecasts>, SelectError> {
-    let targets = procedure.data.dataset.samples().targets();
-    let mut folds = Vec::new();
-    for (repeat, run) in runs.iter().enumerate() {
-        for (test_rows, search) in procedure.test_rows(repeat)?.iter().zip(&run.searches) {
-            if let Some(Predictions::Classes {
-                probabilities: Some(probabilities),
-                ..
-            }) = &search.predictions
-            {
-                let mut forecasts = Forecasts::new(targets.classes);
-                for (&row, of_row) in test_rows.iter().zip(probabilities.chunks_exact(targets.classes)) {
-                    forecasts.push(targets.labels[row], of_row);
-                }
-                folds.push(forecasts);
-            }
-        }
-    }
-    Ok(folds)
-}
-
-/// Of two classes, one curve is the other's mirror image, so only that of `positive` is given.
-fn shown_curves(curves: &[Option<Roc>], names: &[String], positive: u32) -> Vec<RocCurve> {
-    let classes = (0..names.len()).filter(|&class| names.len() > 2 || class == positive as usize);
-    let curve = |class: usize| {
-        Some(RocCurve {
-            class: names[class].clone(),
-            points: curves[class].as_ref()?.thinned(ROC_STEP),
-        })
-    };
-    classes.filter_map(curve).collect()
-}
-
-fn calibration(forecasts: &Forecasts, procedure: &Procedure) -> Vec<CalibrationBin> {
-    let bins = (procedure.entry.rows / ROWS_PER_BIN).clamp(MIN_BINS, MAX_BINS);
-    match procedure.entry.classes.len() {
-        2 => calibration_curve(forecasts.of_class(procedure.positive), bins),
-        _ => calibration_curve(forecasts.of_most_probable(), bins),
-    }
 }

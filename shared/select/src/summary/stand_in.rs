@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use swarmsift_data::{Prepared, Samples, Scaler, Scaling};
+use swarmsift_models::linalg::dot;
+use swarmsift_models::regression::centred;
 
 const MIN_CORRELATION: f64 = 0.8;
 /// Filling gaps weakens a correlation, so one that reaches this is computed again without them.
@@ -57,15 +59,14 @@ impl<'a> StandIns<'a> {
         if complete.len() == a.len() {
             return filled;
         }
-        let [a, b] = [a, b].map(|column| centred(complete.iter().map(|&row| column[row].into()).collect()));
-        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-        dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt()
+        let [a, b] = [a, b].map(|column| Vec::from_iter(complete.iter().map(|&row| f64::from(column[row]))));
+        pearson(&a, &b)
     }
 }
 
-fn centred(values: Vec<f64>) -> Vec<f64> {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    values.into_iter().map(|value| value - mean).collect()
+pub fn pearson(a: &[f64], b: &[f64]) -> f64 {
+    let ((_, a), (_, b)) = (centred(a), centred(b));
+    dot(&a, &b) / (dot(&a, &a).sqrt() * dot(&b, &b).sqrt())
 }
 
 /// Cramér's V, scaled by the larger number of levels, so that a feature with a level for every row stands in for nothing.

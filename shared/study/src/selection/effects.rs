@@ -2,13 +2,18 @@
 
 use serde::Serialize;
 
-/// Each feature's odds ratios, with the other features held fixed.
+/// Each feature's odds ratios, or its changes to a continuous target, with the other features held fixed.
 #[derive(Clone, Debug, Serialize)]
 pub struct Effects {
     /// The classes whose odds are given. Each list of odds ratios has one for each.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub classes: Vec<String>,
     /// The class that the odds are against.
-    pub reference_class: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reference_class: Option<String>,
+    /// The name of a continuous target.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
     /// The features, those with the widest effect first.
     pub features: Vec<FeatureEffect>,
 }
@@ -34,7 +39,22 @@ pub struct EffectLevel {
     /// The percentile of the training rows that it stands for, if any.
     pub percentile: Option<u32>,
     /// One for each of [`Effects::classes`].
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub odds_ratios: Vec<f64>,
+    /// By how much the prediction of a continuous target differs from that at the reference value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<f64>,
+}
+
+impl EffectLevel {
+    /// Its odds ratios, or its one change.
+    pub fn sizes(&self) -> &[f64] {
+        if self.change.is_some() {
+            self.change.as_slice()
+        } else {
+            &self.odds_ratios
+        }
+    }
 }
 
 /// A value of a feature.

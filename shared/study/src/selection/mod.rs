@@ -6,11 +6,15 @@
 
 mod effects;
 mod predictions;
+mod regression;
 mod summary;
 
 pub use effects::{EffectLevel, Effects, FeatureEffect, FeatureValue};
-pub use predictions::{Gaps, OutOfRange, PredictionScores, PredictionSummary, Shift};
+pub use predictions::{
+    Gaps, OutOfRange, Predicted, PredictedClasses, PredictedValues, PredictionScores, PredictionSummary, Shift,
+};
+pub use regression::{Coverage, ErrorScores, OutlyingTargets, RegressionEstimate, RegressionScores, ValueScores};
 pub use summary::{
-    ClassScores, Estimate, Feature, Gain, MAX_LISTED, Permutations, RocCurve, SelectionSummary, SplitKind, StandIn,
-    Threshold,
+    ClassScores, ClassificationScores, Estimate, Feature, Gain, MAX_LISTED, Permutations, RocCurve, Scores,
+    SelectionSummary, SplitKind, StandIn, Threshold,
 };

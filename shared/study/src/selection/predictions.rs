@@ -2,19 +2,16 @@
 
 use serde::Serialize;
 
-use super::ClassScores;
+use super::{ClassScores, ValueScores};
 
 /// The predictions for new rows, with their scores and what casts doubt on them.
 #[derive(Clone, Debug, Serialize)]
 pub struct PredictionSummary {
     /// The number of rows.
     pub rows: usize,
-    /// A class for each row, in the table's order.
-    pub predictions: Vec<String>,
-    /// The model's classes.
-    pub class_names: Vec<String>,
-    /// For each row, the probability of each of `class_names`. A model of format 1 gives none.
-    pub probabilities: Option<Vec<Vec<f64>>>,
+    /// A prediction for each row, with their scores.
+    #[serde(flatten)]
+    pub predicted: Predicted,
     /// The features with values far outside their training range.
     pub out_of_range: Vec<OutOfRange>,
     /// The other features whose values differ from the training rows' as a whole.
@@ -25,9 +22,52 @@ pub struct PredictionSummary {
     pub training_rows: usize,
     /// How training rows were told from new ones, or why they could not be.
     pub training_rows_note: Option<String>,
-    /// Present if any other row has a label.
+}
+
+/// Predictions in the form that the task calls for.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "task", rename_all = "kebab-case")]
+pub enum Predicted {
+    /// For a target of classes.
+    Classification(PredictedClasses),
+    /// For a continuous target.
+    Regression(PredictedValues),
+}
+
+impl Predicted {
+    /// The classes, unless the target is continuous.
+    pub fn classes(&self) -> Option<&PredictedClasses> {
+        match self {
+            Self::Classification(classes) => Some(classes),
+            Self::Regression(_) => None,
+        }
+    }
+}
+
+/// Predicted classes.
+#[derive(Clone, Debug, Serialize)]
+pub struct PredictedClasses {
+    /// A class for each row, in the table's order.
+    pub predictions: Vec<String>,
+    /// The model's classes.
+    pub class_names: Vec<String>,
+    /// For each row, the probability of each of `class_names`. A model of format 1 gives none.
+    pub probabilities: Option<Vec<Vec<f64>>>,
+    /// Present if any row has a label, and was not trained on.
     #[serde(flatten)]
     pub scores: Option<PredictionScores>,
+}
+
+/// Predicted values of a continuous target.
+#[derive(Clone, Debug, Serialize)]
+pub struct PredictedValues {
+    /// A value for each row, in the table's order.
+    pub predictions: Vec<f64>,
+    /// For each row, the interval that should hold its actual value in 95% of rows.
+    pub intervals: Vec<[f64; 2]>,
+    /// Present if any row has a value, and was not trained on.
+    #[serde(flatten)]
+    pub scores: Option<ValueScores>,
 }
 
 /// A feature with values further outside its training range than that range is wide, or with most of them outside it.

@@ -5,7 +5,7 @@ use swarmsift_stats::{ALPHA, CalibrationBin};
 use swarmsift_text::Message;
 use swarmsift_types::{Finding, FindingKind, ModelChoice};
 
-use super::Effects;
+use super::{Effects, RegressionScores};
 use crate::ErrorMeasure;
 
 /// Only so many features are listed for a person, or given a stand-in. A swarm without a cap may select thousands.
@@ -30,26 +30,12 @@ pub struct SelectionSummary {
     pub selected: Vec<String>,
     /// The held-out scores of the whole procedure.
     #[serde(flatten)]
-    pub estimate: Estimate,
-    /// The area under the ROC curve of the held-out probabilities; with over two classes, the mean over the classes.
-    pub auc: Option<f64>,
-    /// The accuracy of `all_features`.
-    pub all_features_accuracy: f64,
-    /// The held-out scores with no selection, on the same folds.
-    pub all_features: Estimate,
-    /// The accuracy of always answering the largest class.
-    pub majority_accuracy: f64,
-    /// The balanced accuracy of any guess.
-    pub chance_balanced_accuracy: f64,
-    /// The accuracy that the search, `gain_over_all_features`, `permutations` and the figure of `sizes` use.
-    pub measure: ErrorMeasure,
-    /// The class that has a threshold of its own, if one was asked for.
-    pub threshold: Option<Threshold>,
+    pub scores: Scores,
     /// By how much the selection beats all features.
     pub gain_over_all_features: Gain,
     /// Nogueira's stability index over the outer splits. `None` if every split took every feature.
     pub stability: Option<f64>,
-    /// Whether an interval lies above what guessing gets, and shuffled labels do not speak against it.
+    /// Whether an interval lies above what guessing gets, or the mean of a continuous target, and shuffled labels do not speak against it.
     pub better_than_chance: bool,
     /// Whether the interval of `gain_over_all_features` lies above 0.
     pub better_than_all_features: bool,
@@ -68,18 +54,8 @@ pub struct SelectionSummary {
     pub features: Vec<Feature>,
     /// The others that some outer split chose, in the same order.
     pub runners_up: Vec<Feature>,
-    /// For the additive model, what each feature does to the odds.
+    /// For the additive model, what each feature does to the odds or to the target.
     pub effects: Option<Effects>,
-    /// The scores of each class.
-    pub classes: Vec<ClassScores>,
-    /// Rows by true and predicted class, as a mean over the repeats.
-    pub confusion: Vec<Vec<f64>>,
-    /// The ROC curve of the positive class, or with over two classes that of each.
-    pub roc: Vec<RocCurve>,
-    /// Predicted against observed shares: of the positive class, or with over two classes of the most probable one.
-    pub calibration: Vec<CalibrationBin>,
-    /// The estimate at a range of sizes, if it was asked for.
-    pub sizes: Vec<Estimate>,
     /// The number of rows.
     pub rows: usize,
     /// The number of features that could be chosen.
@@ -91,6 +67,48 @@ pub struct SelectionSummary {
     /// Whether the selector is a reconstruction of a published algorithm.
     #[serde(skip)]
     pub is_reconstructed: bool,
+}
+
+/// The held-out scores, in the form that the task calls for.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "task", rename_all = "kebab-case")]
+pub enum Scores {
+    /// For a target of classes.
+    Classification(ClassificationScores),
+    /// For a continuous target.
+    Regression(RegressionScores),
+}
+
+/// The held-out scores of a classification.
+#[derive(Clone, Debug, Serialize)]
+pub struct ClassificationScores {
+    /// The held-out scores of the whole procedure.
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    /// The area under the ROC curve of the held-out probabilities; with over two classes, the mean over the classes.
+    pub auc: Option<f64>,
+    /// The accuracy of `all_features`.
+    pub all_features_accuracy: f64,
+    /// The held-out scores with no selection, on the same folds.
+    pub all_features: Estimate,
+    /// The accuracy of always answering the largest class.
+    pub majority_accuracy: f64,
+    /// The balanced accuracy of any guess.
+    pub chance_balanced_accuracy: f64,
+    /// The accuracy that the search, `gain_over_all_features`, `permutations` and the figure of `sizes` use.
+    pub measure: ErrorMeasure,
+    /// The class that has a threshold of its own, if one was asked for.
+    pub threshold: Option<Threshold>,
+    /// The scores of each class.
+    pub classes: Vec<ClassScores>,
+    /// Rows by true and predicted class, as a mean over the repeats.
+    pub confusion: Vec<Vec<f64>>,
+    /// The ROC curve of the positive class, or with over two classes that of each.
+    pub roc: Vec<RocCurve>,
+    /// Predicted against observed shares: of the positive class, or with over two classes of the most probable one.
+    pub calibration: Vec<CalibrationBin>,
+    /// The estimate at a range of sizes, if it was asked for.
+    pub sizes: Vec<Estimate>,
 }
 
 impl SelectionSummary {
@@ -138,10 +156,10 @@ impl Estimate {
     }
 }
 
-/// A paired difference in accuracy.
+/// A paired difference in accuracy, or in R².
 #[derive(Clone, Debug, Serialize)]
 pub struct Gain {
-    /// The difference, as a share of the rows.
+    /// The difference. One of accuracy is a share of the rows.
     pub difference: f64,
     /// Its 95% interval.
     pub interval: [f64; 2],
@@ -193,6 +211,9 @@ pub struct Feature {
     pub kept: bool,
     /// The class in which a numeric feature's mean is highest, without outlying cells.
     pub highest_in: Option<String>,
+    /// Pearson's r of a numeric feature with a continuous target, without outlying cells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_correlation: Option<f64>,
     /// The closest feature that was not selected, if any is close.
     pub stand_in: Option<StandIn>,
 }
@@ -211,7 +232,7 @@ pub struct StandIn {
 pub struct Permutations {
     /// The number of shuffles.
     pub count: usize,
-    /// Their mean accuracy.
+    /// Their mean accuracy, or R².
     pub mean: f64,
     /// How many scored at least as well as the true labels.
     pub as_good: usize,
