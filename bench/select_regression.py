@@ -127,7 +127,9 @@ def fit_pipeline(program: Path, table: Table, targets: dict[str, Any], test: Arr
 
 def run_regression(program: Path, table: Table, seed: int) -> Result:
     test = table.split(seed)[1]
-    output, seconds = fit_pipeline(program, table, {"labels": [], "classes": 0, "response": table.target.tolist()}, test)
+    output, seconds = fit_pipeline(
+        program, table, {"labels": [], "classes": 0, "response": table.target.tolist()}, test
+    )
     actual, (low, high) = table.target[test], np.array(output["intervals"]).T
     return {
         "r2": r2_score(actual, output["predictions"]["values"]),

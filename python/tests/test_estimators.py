@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
-from swarmsift import SiftClassifier, SiftSelector
+from swarmsift import SiftClassifier, SiftRegressor, SiftSelector
 
 # scikit-learn runs these on its own estimators, beyond `check_estimator`.
 FURTHER_CHECKS = [
@@ -27,7 +27,7 @@ FURTHER_CHECKS = [
 
 @pytest.mark.filterwarnings("ignore:X (does not have valid|has) feature names")
 @pytest.mark.parametrize(
-    "estimator", [SiftSelector(), SiftClassifier(), SiftSelector("gwo", evaluations=100)], ids=repr
+    "estimator", [SiftSelector(), SiftClassifier(), SiftRegressor(), SiftSelector("gwo", evaluations=100)], ids=repr
 )
 def test_scikit_learns_checks_pass(estimator):
     estimator_checks.check_estimator(estimator)
@@ -138,10 +138,9 @@ def test_a_bad_parameter_is_named(settings, cause, wine):
         SiftSelector(**settings).fit(*wine)
 
 
-@pytest.mark.parametrize("estimator", [SiftSelector(), SiftClassifier()], ids=repr)
-def test_a_continuous_target_is_refused(estimator, wine):
+def test_a_classifier_refuses_a_continuous_target(wine):
     with pytest.raises(ValueError, match="Unknown label type"):
-        estimator.fit(wine[0], wine[0]["alcohol"])
+        SiftClassifier().fit(wine[0], wine[0]["alcohol"])
 
 
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")

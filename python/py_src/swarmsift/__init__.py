@@ -1,6 +1,6 @@
 """Wrapper feature selection: fast, reproducible and honest by default.
 
-- `SiftSelector` and `SiftClassifier` are scikit-learn estimators.
+- `SiftSelector`, `SiftClassifier` and `SiftRegressor` are scikit-learn estimators.
 - `select` chooses features, and estimates how they do on new rows.
 - `run` compares search algorithms in a study, and `load` opens a study's results.
 - `Fitness` scores subsets for a search of your own.
@@ -13,7 +13,7 @@ from swarmsift._core import VERSION as __version__
 
 if TYPE_CHECKING:
     from swarmsift._current_search import training_rows
-    from swarmsift._estimators import SiftClassifier, SiftSelector
+    from swarmsift._estimators import SiftClassifier, SiftRegressor, SiftSelector
     from swarmsift._fitness import Fitness
     from swarmsift._model import Model
     from swarmsift._results import Results, load
@@ -26,6 +26,7 @@ __all__ = [
     "Results",
     "Selection",
     "SiftClassifier",
+    "SiftRegressor",
     "SiftSelector",
     "__version__",
     "load",
@@ -41,6 +42,7 @@ _MODULES = {
     "Results": "_results",
     "Selection": "_selection",
     "SiftClassifier": "_estimators",
+    "SiftRegressor": "_estimators",
     "SiftSelector": "_estimators",
     "load": "_results",
     "run": "_study",

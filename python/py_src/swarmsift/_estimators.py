@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from swarmsift import _core, _tables
-from swarmsift._model import Model, Predictions, classes_in_model_order, probabilities_of
+from swarmsift._model import Model, Predictions, classes_in_model_order, intervals_of, probabilities_of
 from swarmsift._selection import make_task
 from swarmsift._settings import StrPath, backend, whole_number
 
@@ -28,9 +28,11 @@ UNKNOWN_CATEGORIES = "values that the model never saw"
 
 
 class SiftSelector(SelectorMixin, BaseEstimator):
-    """Selects a few features that classify well. X may hold categories and missing values.
+    """Selects a few features that predict y well. X may hold categories and missing values.
 
-    `fit` makes one selection on all rows. For its accuracy on new rows, use `swarmsift.select` or cross-validation.
+    `fit` makes one selection on all rows. For its score on new rows, use `swarmsift.select` or cross-validation.
+    A y of numbers is a continuous target, unless it has only a few levels. `SiftClassifier` and `SiftRegressor` are
+    selectors too, and each takes y in its own way.
 
     Parameters
     ----------
@@ -89,15 +91,19 @@ class SiftSelector(SelectorMixin, BaseEstimator):
 
     def _task(self, X: Any, y: Any, groups: Any) -> tuple[_core.SelectionTask, NDArray[Any]]:
         """Checks the input as scikit-learn does, and reads it. It returns the checked `y` too."""
-        rows, label_name = _checked(self, X, min_samples=2), getattr(y, "name", None)
+        rows = _checked(self, X, min_samples=2)
         validate_data(self, X, y, skip_check_array=True)
-        y = column_or_1d(y, warn=True)
-        check_consistent_length(rows, y, groups)
-        label = _tables.row_categories(y, "y", label_name if isinstance(label_name, str) else "class")
-        check_classification_targets(y)
+        values = column_or_1d(y, warn=True)
+        check_consistent_length(rows, values, groups)
+        label = _tables.row_labels(y)
+        reading = {"task": self._kind_of(values)}
         if len(set(label.values)) < 2:
-            raise ValueError("y has only one class, and at least two are needed")
-        return make_task(rows, label, groups, self._request(), {}, backend(threads=1)), y
+            raise ValueError("y has only one class or value, and at least two are needed")
+        return make_task(rows, label, groups, self._request(), reading, backend(threads=1)), values
+
+    def _kind_of(self, y: NDArray[Any]) -> str:
+        """The task to read `y` for."""
+        return "auto"
 
     def _request(self) -> dict[str, Any]:
         keys = ("algorithm", "max_features", "exact_features", "keep", "model", "split", "evaluations")
@@ -130,7 +136,40 @@ class SiftSelector(SelectorMixin, BaseEstimator):
         return tags
 
 
-class SiftClassifier(ClassifierMixin, SiftSelector):
+class _SiftPredictor(SiftSelector):
+    """A selector that keeps the model of its features."""
+
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Selects features and fits the model. Rows with the same value in `groups` stay on one side of every split."""
+        task, labels = self._task(X, y, groups)
+        classes = classes_in_model_order(labels, task)
+        self.model_ = Model(task.fit(None), classes)
+        self._set_support(task, self.model_.features)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's class or value."""
+        return self._predict(X).predicted
+
+    def save(self, folder: StrPath) -> None:
+        """Writes the model in `folder`, for `Model.load` and the command `swarmsift predict`."""
+        check_is_fitted(self)
+        self.model_.save(folder)
+
+    def _predict(self, X: Any) -> Predictions:
+        check_is_fitted(self)
+        rows = _checked(self, X, min_samples=1)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        # scikit-learn finds features by position, and the model finds them by name.
+        selected = rows.iloc[:, self.support_] if _tables.is_frame(rows) else rows[:, self.support_]
+        predictions = self.model_._predict(_tables.table(selected).renamed(self.model_.features))
+        for text in predictions.warnings:
+            if UNKNOWN_CATEGORIES in text:
+                warnings.warn(text, stacklevel=3)
+        return predictions
+
+
+class SiftClassifier(ClassifierMixin, _SiftPredictor):
     """Selects a few features, and classifies with a model of them. Its probabilities are calibrated.
 
     It has the parameters, attributes and methods of `SiftSelector`, and these.
@@ -181,43 +220,40 @@ class SiftClassifier(ClassifierMixin, SiftSelector):
         self.threshold = threshold
         self.sensitivity = sensitivity
 
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Selects features and fits the model. Rows with the same value in `groups` stay on one side of every split."""
-        task, labels = self._task(X, y, groups)
-        classes = classes_in_model_order(labels, task)
-        self.model_ = Model(task.fit(None), classes)
-        self.classes_ = self.model_.classes
-        self._set_support(task, self.model_.features)
-        return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Each row's class."""
-        return self._predict(X).labels
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return self.model_.classes
 
     def predict_proba(self, X: Any) -> _tables.Floats:
         """Each row's probability of each of `classes_`."""
         return probabilities_of(self._predict(X))
 
-    def save(self, folder: StrPath) -> None:
-        """Writes the model in `folder`, for `Model.load` and the command `swarmsift predict`."""
-        check_is_fitted(self)
-        self.model_.save(folder)
-
     def _request(self) -> dict[str, Any]:
         decision = {"positive": self.positive, "threshold": self.threshold, "sensitivity": self.sensitivity}
         return super()._request() | decision
 
-    def _predict(self, X: Any) -> Predictions:
-        check_is_fitted(self)
-        rows = _checked(self, X, min_samples=1)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        # scikit-learn finds features by position, and the model finds them by name.
-        selected = rows.iloc[:, self.support_] if _tables.is_frame(rows) else rows[:, self.support_]
-        predictions = self.model_._predict(_tables.table(selected).renamed(self.model_.features))
-        for text in predictions.warnings:
-            if UNKNOWN_CATEGORIES in text:
-                warnings.warn(text, stacklevel=3)
-        return predictions
+    def _kind_of(self, y: NDArray[Any]) -> str:
+        check_classification_targets(y)
+        return "classification"
+
+
+class SiftRegressor(RegressorMixin, _SiftPredictor):
+    """Selects a few features, and predicts a continuous target with a model of them.
+
+    It has the parameters, attributes and methods of `SiftSelector`, and these.
+
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model.
+    """
+
+    def predict_interval(self, X: Any) -> _tables.Floats:
+        """The low and high end of each row's 95% prediction interval."""
+        return intervals_of(self._predict(X))
+
+    def _kind_of(self, y: NDArray[Any]) -> str:
+        return "regression"
 
 
 def _checked(estimator: SiftSelector, X: Any, min_samples: int) -> Any:

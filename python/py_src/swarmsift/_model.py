@@ -16,23 +16,26 @@ from swarmsift._settings import StrPath
 
 
 class Predictions(NamedTuple):
-    labels: NDArray[Any]
+    """Each row's class with its probabilities, or its value with its interval."""
+
+    predicted: NDArray[Any]
     probabilities: _tables.Floats | None
+    intervals: _tables.Floats | None
     warnings: list[str]
 
 
 class Model:
-    """Selected features, with the model that was fitted on them. It classifies new rows.
+    """Selected features, with the model that was fitted on them. It predicts new rows.
 
-    It comes from `select`, from a `SiftClassifier`, or from `Model.load`. It may hold the training rows of its
-    features, so guard it as you would the data.
+    It comes from `select`, from a `SiftClassifier` or `SiftRegressor`, or from `Model.load`. It may hold the training
+    rows of its features, so guard it as you would the data.
 
     Attributes
     ----------
     features : list of str
         The names of the selected features. An array's columns are called `col0`, `col1` and so on.
     classes : array
-        The classes, in the order of the columns of `predict_proba`.
+        The classes, in the order of the columns of `predict_proba`. It is empty for a continuous target.
     kind : str
         Which model it is, such as `additive`.
     """
@@ -56,12 +59,16 @@ class Model:
         self._fitted.save(Path(folder))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Each row's class. Features are found by name. It warns of rows that are unlike the training rows."""
-        return self._predict_and_warn(X).labels
+        """Each row's class or value. Features are found by name. It warns of rows unlike the training rows."""
+        return self._predict_and_warn(X).predicted
 
     def predict_proba(self, X: Any) -> _tables.Floats:
         """Each row's probability of each of `classes`."""
         return probabilities_of(self._predict_and_warn(X))
+
+    def predict_interval(self, X: Any) -> _tables.Floats:
+        """The low and high end of each row's 95% prediction interval, for a continuous target."""
+        return intervals_of(self._predict_and_warn(X))
 
     def _predict_and_warn(self, X: Any) -> Predictions:
         predictions = self._predict(_tables.table(X))
@@ -70,9 +77,11 @@ class Model:
         return predictions
 
     def _predict(self, table: _tables.Table) -> Predictions:
-        codes, probabilities, texts = self._fitted.predict(self._with_truth_as_fitted(table))
-        in_order = None if probabilities is None else probabilities[:, self._order]
-        return Predictions(self._own_classes[codes], in_order, texts)
+        predicted, numbers, texts = self._fitted.predict(self._with_truth_as_fitted(table))
+        if not len(self.classes):
+            return Predictions(predicted, None, numbers, texts)
+        probabilities = None if numbers is None else numbers[:, self._order]
+        return Predictions(self._own_classes[predicted.astype(np.intp)], probabilities, None, texts)
 
     def _with_truth_as_fitted(self, table: _tables.Table) -> _tables.Table:
         """False and True equal 0 and 1 in Python, so a feature takes either pair, whichever it was fitted on."""
@@ -103,15 +112,23 @@ class Model:
 
 
 def probabilities_of(predictions: Predictions) -> _tables.Floats:
+    if predictions.intervals is not None:
+        raise ValueError("a model of a continuous target gives no probabilities; use `predict_interval`")
     if predictions.probabilities is None:
         raise ValueError("a model from swarmsift 0.1.0 gives no probabilities; select it again")
     return predictions.probabilities
 
 
+def intervals_of(predictions: Predictions) -> _tables.Floats:
+    if predictions.intervals is None:
+        raise ValueError("a model of classes gives no intervals; use `predict_proba`")
+    return predictions.intervals
+
+
 def classes_in_model_order(y: Any, task: _core.SelectionTask) -> NDArray[Any] | None:
-    """The value of `y` for each of the task's classes. None if the task does not have all of its rows."""
+    """The value of `y` for each of the task's classes. None if it has none, or lacks some of the rows."""
     values, codes = _tables.one_dimensional(y, "y"), task.labels()
-    if len(values) != len(codes):
+    if codes is None or len(values) != len(codes):
         return None
     classes: NDArray[Any] = values[np.unique(codes, return_index=True)[1]]
     for row in np.flatnonzero(classes[codes] != values)[:1]:

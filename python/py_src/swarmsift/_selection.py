@@ -20,10 +20,13 @@ class Selection:
     ----------
     selected : list of str
         The names of the features that were chosen on all rows.
-    accuracy, balanced_accuracy, auc : float
-        The scores of the whole procedure, on rows that it never saw.
+    task : {"classification", "regression"}
+    accuracy, balanced_accuracy, auc : float or None
+        For classes, the scores of the whole procedure on rows that it never saw.
+    r2, rmse, mae : float or None
+        The same for a continuous target.
     interval : tuple of float
-        The 95% interval of `accuracy`.
+        The 95% interval of `accuracy`, or of `r2`.
     features : DataFrame
         The selected features, with the share of the splits that chose each.
     model : Model
@@ -38,10 +41,14 @@ class Selection:
         self.model = model
         self.summary = summary
         self.selected: list[str] = summary["selected"]
-        self.accuracy: float = summary["accuracy"]
-        self.balanced_accuracy: float = summary["balanced_accuracy"]
-        self.auc: float | None = summary["auc"]
-        self.interval: tuple[float, ...] = tuple(summary["interval"])
+        self.task: str = summary["task"]
+        self.accuracy: float | None = summary.get("accuracy")
+        self.balanced_accuracy: float | None = summary.get("balanced_accuracy")
+        self.auc: float | None = summary.get("auc")
+        self.r2: float | None = summary.get("r2")
+        self.rmse: float | None = summary.get("rmse")
+        self.mae: float | None = summary.get("mae")
+        self.interval: tuple[float, ...] = tuple(summary.get("interval") or summary["r2_interval"] or ())
         self.features: pd.DataFrame = pd.DataFrame(summary["features"])
         self._text, self._html = text, html
 
@@ -80,14 +87,15 @@ def select(
     """Chooses features and a model on all rows, and estimates by nested cross-validation how they do on new rows.
 
     The keywords are the options of the command `swarmsift select`, and None means its default. `reading` takes the
-    options that concern a table's values, such as `ignore`, `categorical` and `transform`.
+    options that concern a table's values, such as `task`, `ignore`, `categorical` and `transform`.
 
     Parameters
     ----------
     X : array or DataFrame
         A row for each sample. It may hold categories and missing values.
     y : array
-        Each row's class.
+        Each row's class, or its value of a continuous target. Numbers are told apart as in a file, unless `task` is
+        "classification" or "regression".
     groups : array, optional
         Each row's group, such as its patient. A group stays on one side of every split.
     out : path, optional
@@ -121,7 +129,7 @@ def make_task(
 ) -> _core.SelectionTask:
     """Reads the table. In `request`, a kept feature may be a position, and the positive class any of y's values."""
     if y is None:
-        raise TypeError("y must have each row's class, and is None")
+        raise TypeError("y must have each row's class or value, and is None")
     X = _tables.two_dimensional(X)
     if request.get("positive") is not None:
         request = {**request, "positive": _tables.category_name(request["positive"])}

@@ -14,6 +14,8 @@ Floats = NDArray[np.float64]
 NUMBER_KINDS = "iuf"
 # Text with more different numbers than this may be measurements.
 MAX_NUMBERED_CATEGORIES = 20
+# Whole numbers below this are exact as floats, and are written out in full as the names of classes.
+MAX_WHOLE_NUMBER = 10**15
 # The categories of a `bool` column.
 TRUTH_VALUES = frozenset(["False", "True"])
 
@@ -53,7 +55,7 @@ def table(X: Any, y: Any = None, groups: Any = None) -> Table:
     """A table of the features `X`. It may share their memory."""
     features = _features(two_dimensional(X))
     return features._replace(
-        label=None if y is None else row_categories(y, "y", "class"),
+        label=None if y is None else row_labels(y),
         group=None if groups is None else row_categories(groups, "groups", "group"),
     )
 
@@ -158,6 +160,29 @@ def _refuse_numbers_as_text(name: str, texts: list[str | None]) -> None:
             f"`{name}` holds {is_number.sum()} different numbers as text{others}; convert it with "
             '`pandas.to_numeric`, or with `astype("category")` if they are codes'
         )
+
+
+def row_labels(y: Any) -> Column:
+    """Each row's class or value. Numbers stay numbers, so that the reader tells the two apart as it does in a file."""
+    if isinstance(y, Column):
+        return y
+    name, array = getattr(y, "name", None), one_dimensional(y, "y")
+    is_category = getattr(getattr(y, "dtype", None), "name", None) == "category"
+    if is_category:
+        array = array.astype(object)
+    elif _are_numbers(array):
+        array = _floats(array)
+    return row_categories(array, "y", name if isinstance(name, str) and name else "class")
+
+
+def _are_numbers(array: NDArray[Any]) -> bool:
+    """Whether an array of integers or objects holds only numbers that floats keep apart."""
+    if array.dtype.kind not in "iuO":
+        return False
+    return all(
+        isinstance(value, Real | Decimal) and not isinstance(value, bool) and abs(float(value)) < MAX_WHOLE_NUMBER
+        for value in array.tolist()
+    )
 
 
 def row_categories(values: Any, argument: str, default_name: str) -> Column:

@@ -199,7 +199,7 @@ impl<'a> Procedure<'a> {
         repeat: usize,
         shuffle_labels: bool,
     ) -> Result<Splits, SelectError> {
-        let mut validation = self.estimate.validation.clone();
+        let mut validation = self.estimate.validation;
         validation.shuffle_labels = shuffle_labels;
         if run.searches.len() == 1 {
             validation.protocol = Protocol::Holdout;
