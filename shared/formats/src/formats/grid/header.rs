@@ -271,7 +271,7 @@ impl HeaderDetector<'_> {
             bail!(
                 "line {}, {}, could be column numbers or data; say which with {} or {}",
                 first.line,
-                quote(&Vec::from_iter(&first.fields).join(",")),
+                quote(&Vec::from_iter(first.fields.iter()).join(",")),
                 HEADER.with("true"),
                 HEADER.with("false")
             );

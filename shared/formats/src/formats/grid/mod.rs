@@ -1,12 +1,14 @@
 //! Rows of typed or exported text, from a delimited file or a worksheet: finds the table among them.
 
 mod decimal;
+mod fields;
 mod header;
 mod orange;
 mod record;
 
 use foldhash::HashSet;
 
+pub(crate) use self::fields::Fields;
 pub(crate) use self::record::{Record, mode};
 use crate::cell::RawCell;
 use crate::error::{Result, bail, count, quote};
@@ -147,7 +149,7 @@ impl Shape {
         for (header, name) in headers
             .iter_mut()
             .skip(usize::from(self.lacks_corner))
-            .zip(&names.fields)
+            .zip(names.fields.iter())
         {
             *header = ColumnHeader::new(name, DeclaredType::Unknown);
         }

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use csv::StringRecord;
-
+use super::Fields;
 use crate::cell::normalize;
 use crate::patterns::is_spreadsheet_error;
 
@@ -11,7 +10,7 @@ use crate::patterns::is_spreadsheet_error;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Record {
     pub line: usize,
-    pub fields: StringRecord,
+    pub fields: Fields,
 }
 
 impl Record {
@@ -27,7 +26,7 @@ impl Record {
     /// Whether the two rows say the same, leaving aside a `#` before either.
     pub fn repeats(&self, other: &Self) -> bool {
         let same = |(a, b)| normalize(a).trim_start_matches(['#', ' ']) == normalize(b).trim_start_matches(['#', ' ']);
-        self.fields.iter().zip(&other.fields).all(same) && self.extent() == other.extent()
+        self.fields.iter().zip(other.fields.iter()).all(same) && self.extent() == other.extent()
     }
 
     /// The number of cells up to the last that holds something.

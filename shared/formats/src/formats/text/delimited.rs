@@ -1,10 +1,9 @@
 //! Text whose cells are set apart by commas, semicolons, tabs, pipes or runs of spaces.
 
-use std::io::{self, Read};
-
-use csv::StringRecord;
+use std::io::{self, BufRead, BufReader, Read};
 
 use super::source::Source;
+use super::splitter::Splitter;
 use crate::cell::normalize;
 use crate::error::{Result, bail};
 use crate::formats::content::Content;
@@ -49,7 +48,7 @@ pub(super) struct Dialect {
 /// The rows of a delimited file.
 pub(super) struct Records {
     content: Content,
-    reader: csv::Reader<Box<dyn Read>>,
+    splitter: Splitter<Box<dyn BufRead>>,
     delimiter: Delimiter,
     skipped: usize,
 }
@@ -59,27 +58,16 @@ impl Records {
         let Dialect { delimiter, quoting } = dialect;
         let mut text = source.reader()?;
         for _ in 0..skip {
-            if io::BufRead::skip_until(&mut text, b'\n')? == 0 {
+            if text.skip_until(b'\n')? == 0 {
                 break;
             }
         }
-        let text: Box<dyn Read> = match delimiter {
-            Delimiter::Space => Box::new(TabsAsSpaces(text)),
-            _ => Box::new(Unindented {
-                text,
-                delimiter: byte_of(delimiter),
-                state: QuoteState::CellStart,
-            }),
+        let text: Box<dyn BufRead> = match delimiter {
+            Delimiter::Space => Box::new(BufReader::new(TabsAsSpaces(text))),
+            _ => Box::new(text),
         };
-        let mut builder = csv::ReaderBuilder::new();
-        builder
-            .delimiter(byte_of(delimiter))
-            .quoting(quoting)
-            .has_headers(false)
-            .flexible(true)
-            .buffer_capacity(1 << 16);
         Ok(Self {
-            reader: builder.from_reader(text),
+            splitter: Splitter::new(text, byte_of(delimiter), quoting),
             delimiter,
             skipped: skip,
             content,
@@ -87,10 +75,7 @@ impl Records {
     }
 
     /// A quoted cell may span lines, but one that holds whole rows has lost its closing quote.
-    fn check_quotes(&self, record: &mut Record) -> Result<()> {
-        let text = record.fields.as_slice();
-        let inner_line_ends = text.strip_suffix('\n').unwrap_or(text).matches('\n').count();
-        record.line -= inner_line_ends.min(record.line - 1);
+    fn check_quotes(&self, record: &Record) -> Result<()> {
         let delimiter = char::from(byte_of(self.delimiter));
         let holds_a_row = |line: &str| line.matches(delimiter).count() + 1 >= record.fields.len().max(2);
         if record
@@ -119,17 +104,16 @@ impl Grid for Records {
     }
 
     fn next(&mut self, record: &mut Record) -> Result<bool> {
-        let first_line = self.reader.position().line();
-        if !self.reader.read_record(&mut record.fields)? {
+        if !self.splitter.next(record)? {
             return Ok(false);
         }
-        let lines = self.reader.position().line() - first_line;
-        record.line = self.skipped + self.reader.position().line() as usize - 1;
-        if lines > 1 {
+        let spans_lines = self.splitter.lines > record.line;
+        record.line += self.skipped;
+        if spans_lines {
             self.check_quotes(record)?;
         }
         if self.delimiter == Delimiter::Space {
-            record.fields = record.fields.iter().filter(|field| !field.is_empty()).collect();
+            record.fields.spans.retain(|span| !span.is_empty());
         }
         Ok(true)
     }
@@ -179,7 +163,7 @@ fn likeliest_delimiter(source: &Source, skip: usize) -> Result<Delimiter> {
 /// Zero unless most rows have one width above 1; then 1, plus the share of their cells that are numbers.
 fn table_score(mut records: Records) -> Result<f64> {
     const MAX_ROWS: usize = 100;
-    const MAX_BYTES: u64 = 1 << 18;
+    const MAX_BYTES: usize = 1 << 18;
     const MAX_CELLS_PER_ROW: usize = 100;
     let comma = Notation::with_mark(Decimal::Comma);
     let is_number = |field: &&str| {
@@ -190,17 +174,19 @@ fn table_score(mut records: Records) -> Result<f64> {
                 .any(|way| way.written_number(&text).is_some())
     };
     let mut rows = Vec::new();
-    let mut fields = StringRecord::new();
-    while rows.len() < MAX_ROWS && (rows.len() < 3 || records.reader.position().byte() < MAX_BYTES) {
-        if !records.reader.read_record(&mut fields)? {
+    let mut record = Record::default();
+    while rows.len() < MAX_ROWS && (rows.len() < 3 || records.splitter.bytes < MAX_BYTES) {
+        if !records.splitter.next(&mut record)? {
             break;
         }
         let cells = || {
-            fields
+            record
+                .fields
                 .iter()
                 .filter(|field| records.delimiter != Delimiter::Space || !field.is_empty())
         };
-        if !fields.as_slice().starts_with('#') && !fields.as_slice().trim().is_empty() {
+        let is_comment = cells().flat_map(str::chars).next() == Some('#');
+        if !is_comment && !record.is_blank() {
             rows.push((
                 cells().count(),
                 cells().take(MAX_CELLS_PER_ROW).filter(is_number).count(),
@@ -230,58 +216,5 @@ impl<R: Read> Read for TabsAsSpaces<R> {
             *byte = if *byte == b'\t' { b' ' } else { *byte };
         }
         Ok(length)
-    }
-}
-
-/// Drops the spaces that start a cell, since the CSV reader knows a quote only as a cell's first byte.
-struct Unindented<R> {
-    text: R,
-    delimiter: u8,
-    state: QuoteState,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum QuoteState {
-    CellStart,
-    Bare,
-    Quoted,
-    AfterQuote,
-}
-
-impl<R> Unindented<R> {
-    /// Moves past `byte`, and says whether to keep it.
-    fn keeps(&mut self, byte: u8) -> bool {
-        self.state = match (self.state, byte) {
-            (QuoteState::Quoted, b'"') => QuoteState::AfterQuote,
-            (QuoteState::Quoted, _) | (QuoteState::CellStart | QuoteState::AfterQuote, b'"') => QuoteState::Quoted,
-            (QuoteState::CellStart, b' ') => return false,
-            _ if byte == self.delimiter || byte == b'\n' => QuoteState::CellStart,
-            _ => QuoteState::Bare,
-        };
-        true
-    }
-}
-
-impl<R: Read> Read for Unindented<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let length = self.text.read(buffer)?;
-            let Some(&last) = buffer[..length].last() else {
-                return Ok(0);
-            };
-            if memchr::memchr2(b' ', b'"', &buffer[..length]).is_none() {
-                self.keeps(last);
-                return Ok(length);
-            }
-            let mut kept = 0;
-            for index in 0..length {
-                let byte = buffer[index];
-                buffer[kept] = byte;
-                kept += usize::from(self.keeps(byte));
-            }
-            if kept > 0 {
-                return Ok(kept);
-            }
-        }
     }
 }

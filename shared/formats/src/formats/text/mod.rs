@@ -8,6 +8,7 @@ pub(crate) mod labels;
 mod libsvm;
 mod mothur;
 mod source;
+mod splitter;
 
 use std::io::{BufRead, Read};
 use std::path::Path;

@@ -66,7 +66,7 @@ impl<'a> Source<'a> {
     pub fn reader(&self) -> io::Result<impl BufRead + use<>> {
         let text = DecodeReaderBytesBuilder::new()
             .encoding(Some(self.encoding))
-            .build(decompressed(self.path)?);
+            .build_with_buffer(decompressed(self.path)?, vec![0; BUFFER_BYTES])?;
         Ok(BufReader::with_capacity(
             BUFFER_BYTES,
             UnixLines {

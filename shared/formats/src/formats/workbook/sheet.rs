@@ -162,7 +162,7 @@ impl<'a, R: Iterator<Item = &'a [SheetCell]>> Grid for Records<'a, R> {
                 return Err(Error::corrupt("a cell is given twice"));
             };
             record.fields.extend(std::iter::repeat_n("", gap));
-            record.fields.push_field(&self.sheet.text[cell.text.clone()]);
+            record.fields.push(&self.sheet.text[cell.text.clone()]);
         }
         Ok(true)
     }
