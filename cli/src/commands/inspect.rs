@@ -167,16 +167,21 @@ fn classes(dataset: &Dataset, limit: usize) -> String {
 
 fn features(dataset: &Dataset, limit: usize) -> String {
     const MAX_LEVELS_SHOWN: usize = 4;
-    let values = dataset.samples().values();
+    let samples = dataset.samples();
+    let mut summaries = vec![(f64::NAN, f64::NAN, 0_usize); samples.features().min(limit)];
+    for row in 0..samples.rows() {
+        for ((least, greatest, missing), &value) in summaries.iter_mut().zip(samples.row(row)) {
+            (*least, *greatest) = (least.min(value), greatest.max(value));
+            *missing += usize::from(value.is_nan());
+        }
+    }
     let rows = dataset
         .columns()
         .iter()
-        .zip(values.columns())
-        .take(limit)
-        .map(|(column, values)| {
-            let range = || [f64::min, f64::max].map(|pick| short(values.iter().copied().fold(f64::NAN, pick)));
+        .zip(summaries)
+        .map(|(column, (least, greatest, missing))| {
             let content = match levels(column) {
-                None => range().join(" to "),
+                None => [least, greatest].map(short).join(" to "),
                 Some(levels) => {
                     let more = if levels.len() > MAX_LEVELS_SHOWN { ", ..." } else { "" };
                     format!(
@@ -186,11 +191,7 @@ fn features(dataset: &Dataset, limit: usize) -> String {
                     )
                 }
             };
-            vec![
-                column.name.clone(),
-                content,
-                values.iter().filter(|value| value.is_nan()).count().to_string(),
-            ]
+            vec![column.name.clone(), content, missing.to_string()]
         });
     table(&["feature", "values", "missing"], 2, rows) + &rest(dataset.columns().len(), limit)
 }

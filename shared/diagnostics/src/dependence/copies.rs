@@ -23,14 +23,9 @@ pub struct Copies {
     pub except_feature: Option<usize>,
 }
 
-/// Each row that equals an earlier one in every feature, with the first such row.
-pub fn repeated_rows(samples: &Samples) -> Vec<[usize; 2]> {
-    let all: Vec<usize> = (0..samples.features()).collect();
-    DistinctRows::new(samples, &all).repeats()
-}
-
-/// The copies, and the sets that they form with their originals.
-pub fn find(samples: &Samples) -> Option<(Copies, Partition)> {
+/// Each row that equals an earlier one in every feature, with the first such row. Then the copies, if chance does not
+/// explain them, and the sets that they form with their originals.
+pub fn find(samples: &Samples) -> (Vec<[usize; 2]>, Option<(Copies, Partition)>) {
     let all: Vec<usize> = (0..samples.features()).collect();
     let rows = DistinctRows::new(samples, &all);
     let near_misses = rows.near_misses();
@@ -39,12 +34,12 @@ pub fn find(samples: &Samples) -> Option<(Copies, Partition)> {
     let accounts_for_them = |&pairs: &f64| pairs > 0.9 * total && pairs > 0.05 * samples.rows() as f64;
     if let Some(feature) = near_misses.iter().position(accounts_for_them) {
         let others: Vec<usize> = all.iter().copied().filter(|&other| other != feature).collect();
-        let rows = DistinctRows::new(samples, &others);
-        if let Some(found) = rows.copies(&rows.near_misses(), Some(feature)) {
-            return Some(found);
+        let apart = DistinctRows::new(samples, &others);
+        if let Some(found) = apart.copies(&apart.near_misses(), Some(feature)) {
+            return (rows.repeats(), Some(found));
         }
     }
-    rows.copies(&near_misses, None)
+    (rows.repeats(), rows.copies(&near_misses, None))
 }
 
 /// The rows of a table, compared in some of its features.
@@ -60,11 +55,14 @@ struct DistinctRows<'a> {
 
 impl<'a> DistinctRows<'a> {
     fn new(samples: &'a Samples, features: &'a [usize]) -> Self {
+        let salts: Vec<u64> = features.iter().map(|&feature| salt(feature)).collect();
         let halves_of = |row: usize| {
-            let (values, mut sums) = (samples.row(row), [0_u64; 2]);
-            for (position, &feature) in features.iter().enumerate() {
-                sums[position % 2] = sums[position % 2].wrapping_add(cell_hash(feature, values[feature]));
-            }
+            let values = samples.row(row);
+            let hashes = features.iter().zip(&salts);
+            let hashes = hashes.map(|(&feature, &salt)| cell_hash(salt, values[feature]));
+            // The two sums take turns.
+            let mut sums = hashes.fold([0_u64; 2], |[due, other], hash| [other, due.wrapping_add(hash)]);
+            sums.rotate_left(features.len() % 2);
             sums
         };
         let halves: Vec<[u64; 2]> = (0..samples.rows()).map(halves_of).collect();
@@ -82,15 +80,15 @@ impl<'a> DistinctRows<'a> {
     fn near_misses(&self) -> Vec<f64> {
         // Such a pair agrees in the half of the features that this one is not in. Few rows share a half.
         let sharing = [0, 1].map(|half| {
-            let mut rows = self.originals.clone();
-            rows.sort_unstable_by_key(|&row| self.halves[row][half]);
-            let alike = rows.chunk_by(|&a, &b| self.halves[a][half] == self.halves[b][half]);
-            Vec::from_iter(alike.filter(|rows| rows.len() > 1).flatten().copied())
+            let mut rows = Vec::from_iter(self.originals.iter().map(|&row| (self.halves[row][half], row)));
+            rows.sort_unstable_by_key(|&(sum, _)| sum);
+            let alike = rows.chunk_by(|a, b| a.0 == b.0).filter(|rows| rows.len() > 1);
+            Vec::from_iter(alike.flatten().map(|&(_, row)| row))
         });
         let in_feature = |(position, &feature): (usize, &usize)| {
             let without = |&row: &usize| {
                 let [even, odd] = self.halves[row];
-                let cell = cell_hash(feature, self.samples.row(row)[feature]);
+                let cell = cell_hash(salt(feature), self.samples.row(row)[feature]);
                 even.wrapping_add(odd).wrapping_sub(cell)
             };
             equal_pairs(sharing[1 - position % 2].iter().map(without).collect())
@@ -162,12 +160,18 @@ fn equal_pairs(mut keys: Vec<u64>) -> f64 {
     keys.chunk_by(|a, b| a == b).map(|run| pairs_among(run.len())).sum()
 }
 
-/// Two rounds of SplitMix64's finaliser. Sums of these hashes let one cell be taken out of a row's hash.
-fn cell_hash(feature: usize, value: f64) -> u64 {
-    let mix = |mut bits: u64| {
-        bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        bits ^ (bits >> 31)
-    };
-    mix(mix(feature as u64 + 1) ^ value.to_bits())
+/// Sums of these hashes let one cell be taken out of a row's hash.
+fn cell_hash(salt: u64, value: f64) -> u64 {
+    mix(salt ^ value.to_bits())
+}
+
+fn salt(feature: usize) -> u64 {
+    mix(feature as u64 + 1)
+}
+
+/// SplitMix64's finaliser.
+fn mix(mut bits: u64) -> u64 {
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
 }

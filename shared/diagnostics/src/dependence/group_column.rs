@@ -3,13 +3,12 @@
 //! Such a column has many levels, and rows of one level share their class. So do those of a real categorical marker.
 //! What tells them apart is that a subject's rows are alike in the other features too, beyond what their class explains.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use swarmsift_data::{Column, Samples};
-use swarmsift_stats::chi_square_tail;
 use swarmsift_text::quote;
 
+use super::level_counts::LevelCounts;
 use super::levels::{Levels, prefixes};
 use super::{Context, FOLDS, Partition, ranks};
 
@@ -55,7 +54,7 @@ pub enum Source {
 struct Candidate<'a> {
     name: &'a str,
     source: Source,
-    levels: Levels,
+    levels: Levels<'a>,
     is_id: bool,
 }
 
@@ -75,7 +74,10 @@ pub fn find(samples: &Samples, columns: &[Column], context: Context, units: &mut
         *units = merged;
         // A second name for the same subjects is no feature either.
         let is_alias = |other: &mut Candidate| {
-            matches!(other.source, Source::Feature(_)) && !other.levels.is_numeric && other.levels.partition() == sets
+            matches!(other.source, Source::Feature(_))
+                && !other.levels.is_numeric
+                && other.levels.partition() == sets
+                && other.is_eligible(samples)
         };
         let spare_features = samples.features().saturating_sub(found.len() + 2);
         let aliases = candidates.extract_if(.., is_alias).take(spare_features);
@@ -88,20 +90,16 @@ pub fn find(samples: &Samples, columns: &[Column], context: Context, units: &mut
     found
 }
 
-/// The columns with many levels, some of them repeated. Those that are not features come first.
-fn candidates<'a>(samples: &Samples, columns: &'a [Column], context: Context<'a>) -> Vec<Candidate<'a>> {
-    let all_rows: Vec<usize> = (0..samples.rows()).collect();
+/// The columns that have levels. Those that are not features come first.
+fn candidates<'a>(samples: &'a Samples, columns: &'a [Column], context: Context<'a>) -> Vec<Candidate<'a>> {
     let mut candidates = Vec::new();
-    let mut consider = |name, source, levels: Levels, is_id| {
-        let candidate = Candidate {
+    let mut consider = |name, source, levels, is_id| {
+        candidates.push(Candidate {
             name,
             source,
             levels,
             is_id,
-        };
-        if candidate.has_many_repeated_levels(&LevelCounts::new(samples, &candidate.levels, &all_rows)) {
-            candidates.push(candidate);
-        }
+        });
     };
     for (position, column) in context.other_columns.iter().enumerate() {
         let levels = Levels::of_text(&Vec::from_iter(column.values.iter().map(String::as_str)));
@@ -121,11 +119,9 @@ fn candidates<'a>(samples: &Samples, columns: &'a [Column], context: Context<'a>
             }
         }
     }
-    for (feature, column) in columns.iter().enumerate() {
-        if !context.required_features.contains(&feature)
-            && let Some(levels) = Levels::of_feature(samples, feature)
-        {
-            consider(&column.name, Source::Feature(feature), levels, false);
+    for (feature, levels) in Levels::of_features(samples) {
+        if !context.required_features.contains(&feature) {
+            consider(&columns[feature].name, Source::Feature(feature), levels, false);
         }
     }
     candidates
@@ -135,9 +131,12 @@ fn candidates<'a>(samples: &Samples, columns: &'a [Column], context: Context<'a>
 fn most_likely(samples: &Samples, candidates: &[Candidate], units: &Partition) -> Option<usize> {
     let rows = units.first_rows();
     let mut best: Option<(usize, f64)> = None;
-    for (position, candidate) in candidates.iter().enumerate() {
-        if let Some(likeness) = candidate.likeness_if_group(samples, &rows)
+    let levels = Vec::from_iter(candidates.iter().map(|candidate| &candidate.levels));
+    let counts = LevelCounts::of_each(samples, &levels, &rows);
+    for (position, (candidate, counts)) in candidates.iter().zip(counts).enumerate() {
+        if let Some(likeness) = candidate.likeness_if_group(samples, &rows, &counts)
             && best.is_none_or(|(_, highest)| likeness > highest + 0.02)
+            && candidate.is_eligible(samples)
         {
             best = Some((position, likeness));
         }
@@ -146,8 +145,14 @@ fn most_likely(samples: &Samples, candidates: &[Candidate], units: &Partition) -
 }
 
 impl Candidate<'_> {
+    /// Whether it has many levels, some of them repeated, in the whole table.
+    fn is_eligible(&self, samples: &Samples) -> bool {
+        let all_rows: Vec<usize> = (0..samples.rows()).collect();
+        LevelCounts::of_each(samples, &[&self.levels], &all_rows).all(|counts| self.has_many_repeated_levels(&counts))
+    }
+
     fn has_many_repeated_levels(&self, counts: &LevelCounts) -> bool {
-        let repeats = counts.rows - counts.levels.len() as f64;
+        let repeats = counts.rows - counts.levels();
         // A few numbers, or a few starts of names, repeat by coincidence.
         let is_whole_name = matches!(self.source, Source::Other(_)) && !self.levels.is_numeric;
         let min_repeats = if self.is_id || is_whole_name {
@@ -155,14 +160,13 @@ impl Candidate<'_> {
         } else {
             counts.rows / 4.0
         };
-        let min_levels = MIN_EFFECTIVE_LEVELS.max(2.0 * counts.all.by_class.len() as f64);
+        let min_levels = MIN_EFFECTIVE_LEVELS.max(2.0 * counts.classes());
         repeats >= min_repeats && counts.effective_levels() >= min_levels
     }
 
     /// Its intraclass correlation, if it names groups among `rows`.
-    fn likeness_if_group(&self, samples: &Samples, rows: &[usize]) -> Option<f64> {
-        let counts = LevelCounts::new(samples, &self.levels, rows);
-        if !self.has_many_repeated_levels(&counts) {
+    fn likeness_if_group(&self, samples: &Samples, rows: &[usize], counts: &LevelCounts) -> Option<f64> {
+        if !self.has_many_repeated_levels(counts) {
             return None;
         }
         let is_feature = matches!(self.source, Source::Feature(_));
@@ -179,12 +183,12 @@ impl Candidate<'_> {
         let is_measurement = self.levels.is_numeric && counts.adjacent_agreement() > kappa / 2.0;
         let is_subject = shares_class && has_small_levels && !is_measurement;
         // A measurement has many rare values in its tails, where subjects and batches are of similar size.
-        let has_tails = counts.effective_levels() < 0.5 * counts.levels.len() as f64;
+        let has_tails = counts.effective_levels() < 0.5 * counts.levels();
         // IDs that were given out class by class look like a measurement, but for the even size of their levels.
         let is_numbered_by_class = self.levels.is_numeric
             && shares_class
             && kappa >= 0.99
-            && counts.levels.len() as f64 >= MANY_LEVELS
+            && counts.levels() >= MANY_LEVELS
             && counts.is_underdispersed();
         let is_group = if is_numbered_by_class {
             true
@@ -212,14 +216,14 @@ impl Candidate<'_> {
         const MIN_Z: f64 = 4.5;
         // Features are correlated, so they count as no more than this many independent ones.
         const MAX_INDEPENDENT_FEATURES: usize = 6;
-        let mut leveled: Vec<(u32, usize)> = Vec::new();
-        leveled.extend(rows.iter().filter_map(|&row| Some((self.levels.codes[row]?, row))));
+        let mut leveled: Vec<(i64, usize)> = Vec::new();
+        leveled.extend(rows.iter().filter_map(|&row| Some((self.levels.key(row)?, row))));
         leveled.sort_unstable();
         // A large table gives a few rows of each level.
         let by_level = || leveled.chunk_by(|a, b| a.0 == b.0);
         let per_level = (MAX_ROWS / by_level().count().max(1)).max(4);
         let sampled = by_level().flat_map(|level| level.iter().step_by(level.len().div_ceil(per_level)));
-        let leveled: Vec<(u32, usize)> = sampled.take(MAX_ROWS).copied().collect();
+        let leveled: Vec<(i64, usize)> = sampled.take(MAX_ROWS).copied().collect();
         let labels = &samples.targets().labels;
         let cells = Partition::by_key(leveled.iter().map(|&(level, row)| Some((level, labels[row]))));
         // A pool is a class, or for a number two of its cells in a row.
@@ -262,103 +266,5 @@ impl Candidate<'_> {
         let cell_size = (rows.len() as f64 - cells.members().iter().map(overlap).sum::<f64>()) / between_df;
         let between = (between_ms - within_ms) / cell_size;
         between / (between + within_ms)
-    }
-}
-
-/// The rows of each class in each level.
-struct LevelCounts {
-    /// In the order of the levels' codes.
-    levels: Vec<ClassCounts>,
-    all: ClassCounts,
-    rows: f64,
-}
-
-#[derive(Default)]
-struct ClassCounts {
-    by_class: BTreeMap<u32, f64>,
-    rows: f64,
-}
-
-impl ClassCounts {
-    fn add(&mut self, class: u32) {
-        *self.by_class.entry(class).or_default() += 1.0;
-        self.rows += 1.0;
-    }
-
-    /// The chance that two of its rows have the same class.
-    fn agreement(&self) -> f64 {
-        let pairs: f64 = self.by_class.values().map(|count| count * (count - 1.0)).sum();
-        pairs / (self.rows * (self.rows - 1.0))
-    }
-
-    /// The chance that one of its rows and one of `other`'s have the same class.
-    fn agreement_with(&self, other: &Self) -> f64 {
-        let pairs = |(class, count): (&u32, &f64)| count * other.by_class.get(class).unwrap_or(&0.0);
-        self.by_class.iter().map(pairs).sum::<f64>() / (self.rows * other.rows)
-    }
-}
-
-impl LevelCounts {
-    fn new(samples: &Samples, levels: &Levels, rows: &[usize]) -> Self {
-        let (mut by_level, mut all) = (Vec::new(), ClassCounts::default());
-        for &row in rows {
-            if let Some(level) = levels.codes[row] {
-                by_level.resize_with(by_level.len().max(level as usize + 1), ClassCounts::default);
-                by_level[level as usize].add(samples.targets().labels[row]);
-                all.add(samples.targets().labels[row]);
-            }
-        }
-        by_level.retain(|level| level.rows > 0.0);
-        Self {
-            levels: by_level,
-            rows: all.rows,
-            all,
-        }
-    }
-
-    /// The inverse Simpson index: the number of equal levels in which two rows would meet as often.
-    fn effective_levels(&self) -> f64 {
-        self.rows * self.rows / self.levels.iter().map(|level| level.rows * level.rows).sum::<f64>()
-    }
-
-    /// Whether the levels are more equal in size than those of any sampled value, by Fisher's index of dispersion.
-    /// A level is seen only if it has a row, so the rows after its first are counted.
-    fn is_underdispersed(&self) -> bool {
-        const MAX_CHANCE: f64 = 1e-3;
-        let mean = self.rows / self.levels.len() as f64;
-        let squares: f64 = self
-            .levels
-            .iter()
-            .map(|level| (level.rows - mean) * (level.rows - mean))
-            .sum();
-        1.0 - chi_square_tail(squares / (mean - 1.0), self.levels.len() - 1) <= MAX_CHANCE
-    }
-
-    /// Agreement beyond chance, as Cohen's kappa scales it.
-    fn kappa(&self, agreement: f64) -> f64 {
-        let chance = self.all.agreement();
-        (agreement - chance) / (1.0 - chance)
-    }
-
-    /// Kappa for the classes of two rows of one level, and how many standard errors it is above 0.
-    fn class_agreement(&self) -> (f64, f64) {
-        let (mut agreeing, mut rows, mut variance) = (0.0, 0.0, 0.0);
-        for level in self.levels.iter().filter(|level| level.rows > 1.0) {
-            agreeing += level.rows * level.agreement();
-            rows += level.rows;
-            variance += 2.0 * level.rows / (level.rows - 1.0);
-        }
-        let kappa = self.kappa(agreeing / rows);
-        // The variance of one pair's agreement, given the classes' shares, in units of kappa.
-        let moment = |power| Iterator::sum::<f64>(self.all.by_class.values().map(|n| libm::pow(n / self.rows, power)));
-        let (second, third) = (moment(2.0), moment(3.0));
-        let of_a_pair = (second - 2.0 * third + second * second) / ((1.0 - second) * (1.0 - second));
-        (kappa, kappa * rows / (variance * of_a_pair).sqrt())
-    }
-
-    /// Kappa for the classes of two rows whose levels are next to each other.
-    fn adjacent_agreement(&self) -> f64 {
-        let pairs = self.levels.windows(2).map(|pair| pair[0].agreement_with(&pair[1]));
-        self.kappa(pairs.sum::<f64>() / (self.levels.len() - 1) as f64)
     }
 }

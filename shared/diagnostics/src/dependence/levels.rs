@@ -1,11 +1,14 @@
 //! A column as levels: which rows share a value.
 
+use ndarray::{Array1, Axis, CowArray, Ix1};
 use swarmsift_data::Samples;
 
 use super::Partition;
 
 /// An ID such as `TCGA-02-0001-01C` is cut after each of its first so many parts.
 const MAX_PREFIX_PARTS: usize = 6;
+/// Columns are read side by side in stretches of this many rows, which stay in the cache.
+pub(super) const TILE_ROWS: usize = 64;
 
 /// A column that is not a feature, as text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,25 +22,31 @@ pub struct OtherColumn {
     pub is_date: bool,
 }
 
-/// Each row's level, or `None` for a gap.
-pub struct Levels {
-    pub codes: Vec<Option<u32>>,
-    /// Whether the values are numbers. The codes then follow their order.
+/// Each row's level.
+pub struct Levels<'a> {
+    /// A number for each level, and NaN for a gap.
+    values: CowArray<'a, f64, Ix1>,
+    /// Whether the levels are numbers. The keys then follow their order.
     pub is_numeric: bool,
 }
 
-impl Levels {
-    /// `None` for a feature with fractions, which is a measurement, and for one whose values mostly repeat the first.
-    pub fn of_feature(samples: &Samples, feature: usize) -> Option<Self> {
-        let values = samples.values();
-        let values = values.column(feature);
-        let present = || values.iter().copied().filter(|value| !value.is_nan());
-        let first = present().next()?;
-        let is_whole = present().all(|value| value.fract() == 0.0);
-        let is_varied = || 2 * present().filter(|&value| value == first).count() < values.len();
-        (is_whole && is_varied()).then(|| Self {
-            is_numeric: !samples.categorical()[feature],
-            ..Self::of_numbers(&values.to_vec())
+impl<'a> Levels<'a> {
+    /// Leaves out a feature with fractions, which is a measurement, and one whose values mostly repeat the first.
+    pub fn of_features(samples: &'a Samples) -> impl Iterator<Item = (usize, Self)> {
+        let column = |feature| samples.values().index_axis_move(Axis(1), feature);
+        let with_first = |feature| Some((feature, *column(feature).iter().find(|value| !value.is_nan())?, 0));
+        let mut whole: Vec<(usize, f64, usize)> = (0..samples.features()).filter_map(with_first).collect();
+        for tile in samples.values().axis_chunks_iter(Axis(0), TILE_ROWS) {
+            whole.retain_mut(|(feature, first, repeats)| {
+                let values = tile.column(*feature);
+                *repeats += values.fold(0, |count, value| count + usize::from(value == first));
+                values.iter().all(|&value| !has_fraction(value))
+            });
+        }
+        whole.retain(|&(_, _, repeats)| 2 * repeats < samples.rows());
+        whole.into_iter().map(move |(feature, ..)| {
+            let (values, is_numeric) = (column(feature).into(), !samples.categorical()[feature]);
+            (feature, Self { values, is_numeric })
         })
     }
 
@@ -46,34 +55,48 @@ impl Levels {
         const MAX_DIGITS: usize = 15;
         let number = |value: &&str| match value.len() {
             0 => Some(f64::NAN),
-            1..=MAX_DIGITS => value.parse().ok(),
+            1..=MAX_DIGITS => value.parse().ok().map(|number: f64| number + 0.0),
             _ => None,
         };
-        if let Some(numbers) = values.iter().map(number).collect::<Option<Vec<f64>>>() {
-            return Self::of_numbers(&numbers);
+        if let Some(numbers) = values.iter().map(number).collect::<Option<Array1<f64>>>() {
+            return Self {
+                values: numbers.into(),
+                is_numeric: true,
+            };
         }
         let sets = Partition::by_key(values.iter().map(Some));
-        let code = |(value, &code): (&&str, &u32)| (!value.is_empty()).then_some(code);
+        let code = |(value, &code): (&&str, &u32)| if value.is_empty() { f64::NAN } else { code.into() };
         Self {
-            codes: values.iter().zip(sets.codes()).map(code).collect(),
+            values: Array1::from_iter(values.iter().zip(sets.codes()).map(code)).into(),
             is_numeric: false,
         }
     }
 
-    fn of_numbers(values: &[f64]) -> Self {
-        let mut distinct: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
-        distinct.sort_unstable_by(f64::total_cmp);
-        distinct.dedup();
-        let code = |&value: &f64| (!value.is_nan()).then(|| distinct.partition_point(|&other| other < value) as u32);
-        Self {
-            codes: values.iter().map(code).collect(),
-            is_numeric: true,
-        }
+    /// An integer for a row's level, or `None` for a gap.
+    #[inline]
+    pub fn key(&self, row: usize) -> Option<i64> {
+        let value = self.values[row];
+        (!value.is_nan()).then(|| sort_key(value))
     }
 
     pub fn partition(&self) -> Partition {
-        Partition::by_key(self.codes.iter().copied())
+        Partition::by_key((0..self.values.len()).map(|row| self.key(row)))
     }
+}
+
+/// An integer that sorts as the value does, with a missing one last.
+#[inline]
+pub(crate) fn sort_key(value: f64) -> i64 {
+    let magnitude = value.abs().to_bits() as i64;
+    if value < 0.0 { -magnitude } else { magnitude }
+}
+
+/// Unlike `fract`, this needs no library call on any CPU.
+#[inline]
+fn has_fraction(value: f64) -> bool {
+    /// From here on, every `f64` is whole.
+    const WHOLE: f64 = (1_u64 << 52) as f64;
+    value.abs() < WHOLE && (value.abs() + WHOLE) - WHOLE != value.abs()
 }
 
 /// The starts of the values, cut after one part, then after two, and so on. `P07_v2` gives `P`, `P07` and `P07_v`.

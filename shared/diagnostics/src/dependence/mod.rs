@@ -7,6 +7,7 @@ mod blocks;
 mod cliques;
 mod copies;
 mod group_column;
+mod level_counts;
 mod levels;
 mod partition;
 pub(crate) mod ranks;
@@ -16,8 +17,8 @@ mod serial;
 use swarmsift_data::{Dataset, Samples, Targets};
 
 pub use copies::Copies;
-pub(crate) use copies::repeated_rows;
 pub use group_column::{GroupColumn, Source};
+pub(crate) use levels::sort_key;
 pub use levels::{OtherColumn, prefix};
 use partition::Partition;
 pub use replicates::Replicates;
@@ -46,6 +47,8 @@ pub struct Dependence {
     pub serial: Option<SerialDependence>,
     /// Present if rows come in tight little sets that neither a column nor their order explains.
     pub replicates: Option<Replicates>,
+    /// Each row that equals an earlier one in every feature, with the first such row.
+    pub(crate) repeats: Vec<[usize; 2]>,
     units: Partition,
 }
 
@@ -54,7 +57,9 @@ impl Dependence {
     pub fn find(dataset: &Dataset, context: Context) -> Self {
         let samples = &with_classes(dataset.samples());
         let mut found = Self::as_given(dataset);
-        if let Some((copies, sets)) = copies::find(samples) {
+        let (repeats, copies) = copies::find(samples);
+        found.repeats = repeats;
+        if let Some((copies, sets)) = copies {
             let merged = found.units.merged_with(&sets);
             if merged.len() < found.units.len() && merged.len() >= FOLDS.min(found.units.len()) {
                 (found.copies, found.units) = (Some(copies), merged);
@@ -83,6 +88,7 @@ impl Dependence {
             group_columns: Vec::new(),
             serial: None,
             replicates: None,
+            repeats: Vec::new(),
             units: match &targets.groups {
                 Some(groups) => Partition::by_key(groups.iter().map(Some)),
                 None => Partition::singletons(targets.rows()),

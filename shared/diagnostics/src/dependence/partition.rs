@@ -1,6 +1,8 @@
 //! A division of rows into sets.
 
-use std::collections::BTreeMap;
+use std::hash::Hash;
+
+use foldhash::{HashMap, HashMapExt};
 
 /// Each row's set. Sets are numbered from 0 in the order of their first rows.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,8 +21,8 @@ impl Partition {
     }
 
     /// Rows with equal keys share a set. A row without a key is alone.
-    pub fn by_key<K: Ord>(keys: impl IntoIterator<Item = Option<K>>) -> Self {
-        let (mut known, mut codes, mut len) = (BTreeMap::new(), Vec::new(), 0);
+    pub fn by_key<K: Hash + Eq>(keys: impl IntoIterator<Item = Option<K>>) -> Self {
+        let (mut known, mut codes, mut len) = (HashMap::new(), Vec::new(), 0);
         for key in keys {
             let code = key.map_or(len, |key| *known.entry(key).or_insert(len));
             len = len.max(code + 1);

@@ -90,6 +90,14 @@ impl Cells {
         }
     }
 
+    /// The greatest value in the table.
+    pub fn largest(&self) -> f64 {
+        self.ranges
+            .iter()
+            .map(|&[_, high]| high)
+            .fold(f64::NEG_INFINITY, f64::max)
+    }
+
     pub fn sentinels(&self, loaded: &Loaded) -> Option<String> {
         let describe = |&(feature, value): &(usize, f64)| {
             let samples = loaded.dataset.samples();

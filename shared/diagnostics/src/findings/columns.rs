@@ -8,19 +8,19 @@ use swarmsift_text::{count, quote, quote_some};
 use super::{GROUP, IGNORE, TRANSFORM, names};
 use crate::dependence::Dependence;
 
-pub fn raw_counts(loaded: &Loaded) -> Option<String> {
+pub fn raw_counts(loaded: &Loaded, largest: f64) -> Option<String> {
     const MIN_FEATURES: usize = 20;
     const MIN_LARGEST_COUNT: f64 = 1000.0;
     let samples = loaded.dataset.samples();
     let values = || samples.values().into_iter().copied().filter(|value| !value.is_nan());
-    let plausible = loaded.reading.transform.is_none() && samples.features() >= MIN_FEATURES;
+    let plausible =
+        loaded.reading.transform.is_none() && samples.features() >= MIN_FEATURES && largest >= MIN_LARGEST_COUNT;
     if !plausible || !values().all(|value| value >= 0.0 && value.fract() == 0.0) {
         return None;
     }
     // Counts have a long tail: most are far below the largest.
-    let largest = values().fold(0.0, f64::max);
     let small = values().filter(|value| value * 10.0 < largest).count();
-    (largest >= MIN_LARGEST_COUNT && small * 2 > values().count()).then(|| {
+    (small * 2 > values().count()).then(|| {
         format!(
             "The values look like raw counts: whole numbers from 0 to {largest}, most of them small. \
              For expression data use {}, or log2 if it is normalised already.",

@@ -5,6 +5,7 @@ use swarmsift_formats::{Loaded, minority_count};
 use swarmsift_text::{count, grouped, quote};
 
 use super::{IGNORE, names};
+use crate::dependence::sort_key;
 
 /// A feature gives the label away if it errs on this share of the rows outside the largest class, and nearly does at that.
 const MAX_ERRORS: f64 = 0.02;
@@ -130,18 +131,10 @@ struct Separation {
 
 impl Separation {
     fn of(samples: &Samples, feature: usize, rows: &[usize], pairs: &mut Vec<(i64, u32)>) -> Self {
-        // These integers sort as the values do, with the missing ones together at the end.
-        let key = |value: f64| {
-            if value < 0.0 {
-                -((-value).to_bits() as i64)
-            } else {
-                value.to_bits() as i64
-            }
-        };
         pairs.clear();
         pairs.extend(
             rows.iter()
-                .map(|&row| (key(samples.row(row)[feature]), samples.targets().labels[row])),
+                .map(|&row| (sort_key(samples.row(row)[feature]), samples.targets().labels[row])),
         );
         let minority = minority_count(pairs);
         Self {

@@ -38,7 +38,7 @@ pub fn findings(loaded: &Loaded, dependence: &Dependence) -> Vec<Finding> {
         (FindingKind::SentinelValues, cells.sentinels(loaded)),
         (FindingKind::OutlyingCells, cells.outliers(loaded)),
         (FindingKind::GapsFollowClass, cells.gaps_by_class(loaded)),
-        (FindingKind::RawCounts, columns::raw_counts(loaded)),
+        (FindingKind::RawCounts, columns::raw_counts(loaded, cells.largest())),
         (FindingKind::PossibleId, columns::possible_id(loaded, dependence)),
         (FindingKind::NamesAsDates, columns::names_as_dates(loaded)),
         (FindingKind::ConstantFeatures, cells.constant_features(loaded)),

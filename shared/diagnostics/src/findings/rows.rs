@@ -4,7 +4,7 @@ use swarmsift_formats::Loaded;
 use swarmsift_text::count;
 
 use super::{GROUP, names};
-use crate::dependence::{Copies, Dependence, GroupColumn, Source, repeated_rows};
+use crate::dependence::{Copies, Dependence, GroupColumn, Source};
 
 pub fn duplicates(loaded: &Loaded, dependence: &Dependence) -> Option<String> {
     const HARM: &str = "Copies of one sample on both sides of a split flatter the accuracy.";
@@ -25,7 +25,7 @@ pub fn duplicates(loaded: &Loaded, dependence: &Dependence) -> Option<String> {
         ));
     }
     let samples = loaded.dataset.samples();
-    let repeats = repeated_rows(samples);
+    let repeats = &dependence.repeats;
     let example = same_features(*repeats.first()?);
     let conflicts = match repeats
         .iter()

@@ -1,0 +1,136 @@
+//! How the classes are spread over a column's levels.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use swarmsift_data::Samples;
+use swarmsift_stats::chi_square_tail;
+
+use super::levels::{Levels, TILE_ROWS};
+
+/// The rows of each class in each level.
+pub struct LevelCounts {
+    /// In the order of the levels' keys.
+    levels: Vec<ClassCounts>,
+    all: ClassCounts,
+    pub rows: f64,
+}
+
+#[derive(Default)]
+struct ClassCounts {
+    by_class: BTreeMap<u32, f64>,
+    rows: f64,
+}
+
+impl ClassCounts {
+    fn add(&mut self, class: u32, rows: f64) {
+        *self.by_class.entry(class).or_default() += rows;
+        self.rows += rows;
+    }
+
+    /// The chance that two of its rows have the same class.
+    fn agreement(&self) -> f64 {
+        let pairs: f64 = self.by_class.values().map(|count| count * (count - 1.0)).sum();
+        pairs / (self.rows * (self.rows - 1.0))
+    }
+
+    /// The chance that one of its rows and one of `other`'s have the same class.
+    fn agreement_with(&self, other: &Self) -> f64 {
+        let pairs = |(class, count): (&u32, &f64)| count * other.by_class.get(class).unwrap_or(&0.0);
+        self.by_class.iter().map(pairs).sum::<f64>() / (self.rows * other.rows)
+    }
+}
+
+impl LevelCounts {
+    /// The counts of each column, over `rows`.
+    pub fn of_each(samples: &Samples, columns: &[&Levels], rows: &[usize]) -> impl Iterator<Item = Self> {
+        const COLUMNS_AT_ONCE: usize = 32;
+        let labels = &samples.targets().labels;
+        columns.chunks(COLUMNS_AT_ONCE).flat_map(move |columns| {
+            let mut tallies = vec![HashMap::default(); columns.len()];
+            for tile in rows.chunks(TILE_ROWS) {
+                for (levels, tally) in columns.iter().zip(&mut tallies) {
+                    for &row in tile {
+                        if let Some(level) = levels.key(row) {
+                            *tally.entry((level, labels[row])).or_default() += 1;
+                        }
+                    }
+                }
+            }
+            tallies.into_iter().map(Self::of_tally)
+        })
+    }
+
+    fn of_tally(rows_by_level_and_class: HashMap<(i64, u32), u32>) -> Self {
+        let mut cells = Vec::from_iter(rows_by_level_and_class);
+        cells.sort_unstable();
+        let (mut levels, mut all) = (Vec::new(), ClassCounts::default());
+        for of_level in cells.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
+            let mut level = ClassCounts::default();
+            for &((_, class), rows) in of_level {
+                level.add(class, rows.into());
+                all.add(class, rows.into());
+            }
+            levels.push(level);
+        }
+        Self {
+            levels,
+            rows: all.rows,
+            all,
+        }
+    }
+
+    pub fn levels(&self) -> f64 {
+        self.levels.len() as f64
+    }
+
+    pub fn classes(&self) -> f64 {
+        self.all.by_class.len() as f64
+    }
+
+    /// The inverse Simpson index: the number of equal levels in which two rows would meet as often.
+    pub fn effective_levels(&self) -> f64 {
+        self.rows * self.rows / self.levels.iter().map(|level| level.rows * level.rows).sum::<f64>()
+    }
+
+    /// Whether the levels are more equal in size than those of any sampled value, by Fisher's index of dispersion.
+    /// A level is seen only if it has a row, so the rows after its first are counted.
+    pub fn is_underdispersed(&self) -> bool {
+        const MAX_CHANCE: f64 = 1e-3;
+        let mean = self.rows / self.levels.len() as f64;
+        let squares: f64 = self
+            .levels
+            .iter()
+            .map(|level| (level.rows - mean) * (level.rows - mean))
+            .sum();
+        1.0 - chi_square_tail(squares / (mean - 1.0), self.levels.len() - 1) <= MAX_CHANCE
+    }
+
+    /// Agreement beyond chance, as Cohen's kappa scales it.
+    fn kappa(&self, agreement: f64) -> f64 {
+        let chance = self.all.agreement();
+        (agreement - chance) / (1.0 - chance)
+    }
+
+    /// Kappa for the classes of two rows of one level, and how many standard errors it is above 0.
+    pub fn class_agreement(&self) -> (f64, f64) {
+        let (mut agreeing, mut rows, mut variance) = (0.0, 0.0, 0.0);
+        for level in self.levels.iter().filter(|level| level.rows > 1.0) {
+            agreeing += level.rows * level.agreement();
+            rows += level.rows;
+            variance += 2.0 * level.rows / (level.rows - 1.0);
+        }
+        let kappa = self.kappa(agreeing / rows);
+        // The variance of one pair's agreement, given the classes' shares, in units of kappa.
+        let moment = |power| Iterator::sum::<f64>(self.all.by_class.values().map(|n| libm::pow(n / self.rows, power)));
+        let (second, third) = (moment(2.0), moment(3.0));
+        let of_a_pair = (second - 2.0 * third + second * second) / ((1.0 - second) * (1.0 - second));
+        (kappa, kappa * rows / (variance * of_a_pair).sqrt())
+    }
+
+    /// Kappa for the classes of two rows whose levels are next to each other.
+    pub fn adjacent_agreement(&self) -> f64 {
+        let pairs = self.levels.windows(2).map(|pair| pair[0].agreement_with(&pair[1]));
+        self.kappa(pairs.sum::<f64>() / (self.levels.len() - 1) as f64)
+    }
+}
