@@ -11,6 +11,7 @@ mod datasets;
 mod durability;
 mod faults;
 mod inspect;
+mod judges;
 mod local_run;
 mod manual;
 mod node_settings;

@@ -247,7 +247,7 @@ async fn a_malformed_reply_gets_its_worker_dropped_and_changes_no_result() {
             Losses::from_flat(losses.len(), losses.repeat(masks.len())).unwrap(),
             stats,
         ),
-        Job::Advance { .. } => JobOutcome::Scored(Losses::zeros(0, 3), stats),
+        Job::Advance { .. } | Job::Judge(_) => JobOutcome::Scored(Losses::zeros(0, 3), stats),
     };
     let answers: [&dyn Fn(&Job) -> JobOutcome; 7] = [
         &|_| JobOutcome::Scored(Losses::zeros(0, 3), stats),

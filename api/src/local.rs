@@ -91,16 +91,19 @@ async fn compute(
         name: &status.name,
         runs: status.runs,
         to_do: status.runs - status.finished,
+        judgements: status.judgements.remaining(),
         threads,
     });
-    let drain_time = tokio::select! {
-        ended = follow(engine, id, observer) => ended.map(|()| Duration::ZERO)?,
-        () = observer.cancelled() => observer.grace_period(),
+    let (drain_time, memory_needed) = tokio::select! {
+        ended = follow(engine, id, observer) => (Duration::ZERO, ended?),
+        () = observer.cancelled() => (observer.grace_period(), None),
     };
     executor.drain(drain_time).await;
-    Ok(engine
-        .call(move |engine| engine.status(Some(id)).studies.remove(0))
-        .await?)
+    let status = engine.call(move |engine| engine.status(Some(id)).studies.remove(0));
+    match (status.await?, memory_needed) {
+        (_, Some(needed)) => Err(too_little_memory(needed, executor.memory())),
+        (status, None) => Ok(status),
+    }
 }
 
 async fn assemble(
@@ -111,7 +114,8 @@ async fn assemble(
     budget: MemoryBudget,
 ) -> Result<(EngineHandle, Executor)> {
     let (needs, python) = (study.plan.needs(), study.python.clone());
-    let capabilities = needs.iter().flat_map(Capabilities::iter).collect();
+    let offered = python.capabilities();
+    let capabilities = needs.iter().chain([&offered]).flat_map(Capabilities::iter).collect();
     let (info, threads) = (
         swarmsift_worker::worker_info(&pool, budget.jobs, &capabilities),
         pool.current_num_threads(),
@@ -153,11 +157,15 @@ async fn assemble(
 }
 
 /// Returns when the study ends or results cannot be stored. A script must not hang on a full disk.
-async fn follow(engine: &EngineHandle, id: StudyId, observer: &SharedObserver<'_>) -> Result<()> {
+/// If a judge needs more memory than there is, it returns that much.
+async fn follow(engine: &EngineHandle, id: StudyId, observer: &SharedObserver<'_>) -> Result<Option<u64>> {
     loop {
         let status = engine.follow(id).await?;
-        if status.problem.is_some() || status.studies[0].state != StudyState::Running {
-            return Ok(());
+        let StudyStatus {
+            state, memory_needed, ..
+        } = status.studies[0];
+        if status.problem.is_some() || state != StudyState::Running || memory_needed.is_some() {
+            return Ok(memory_needed);
         }
         observer.progress(&status.studies[0], &status);
     }

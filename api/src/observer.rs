@@ -88,6 +88,8 @@ pub enum Event<'a> {
         runs: usize,
         /// Those that are not stored yet.
         to_do: usize,
+        /// The judges' scores of runs that are not stored yet.
+        judgements: usize,
         /// The threads that compute them.
         threads: usize,
     },

@@ -88,7 +88,7 @@ pub struct Forecast {
     pub evaluations: u64,
     /// The threads of this machine that the time is for.
     pub threads: usize,
-    /// A rough time, which leaves out the runs of commands and of Python code.
+    /// A rough time, which leaves out the judges, and the runs of commands and of Python code.
     pub seconds: f64,
     /// The bytes that the largest of them may need, with its dataset. A worker must have that much for its jobs.
     pub memory_per_run: u64,
@@ -125,6 +125,7 @@ impl Study {
         let mut sources = Sources { cache, observer, files };
         let (plan, data) = spec.plan(&BuiltIn, &mut sources, &mut python)?;
         let access = Access::of(sources.files.iter().map(PathBuf::as_path));
+        python.offer(plan.python_needs());
         let python = Arc::new(python);
         Ok(Self {
             plan,

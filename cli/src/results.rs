@@ -27,12 +27,19 @@ pub fn print_summary(summary: &Summary, page: &Path, output: Output) -> Result {
     output.print(&Conclusion { summary, report }, text)
 }
 
-pub fn require_no_failure(failed: usize) -> Result {
-    match failed {
-        0 => Ok(()),
-        _ => fail(format!(
+/// Fails if any `runs` or `judgements` have.
+pub fn require_no_failure(runs: usize, judgements: usize) -> Result {
+    let failed = [(runs, "run"), (judgements, "judgement")].into_iter();
+    let failed = Vec::from_iter(
+        failed
+            .filter(|kind| kind.0 > 0)
+            .map(|(number, kind)| count(number, kind)),
+    );
+    match failed.is_empty() {
+        true => Ok(()),
+        false => fail(format!(
             "{} failed; the same command retries only those",
-            count(failed, "run")
+            failed.join(" and ")
         )),
     }
 }

@@ -238,6 +238,7 @@ impl From<CoordinatorMessage> for pb::CoordinatorMessage {
                     }),
                 )
             }
+            CoordinatorMessage::Assign(attempt_id, Job::Judge(judging), _) => (attempt_id, Kind::Judge(json(&judging))),
             CoordinatorMessage::Assign(attempt_id, Job::Advance { spec, saved, slice }, _) => {
                 let saved = saved.map(|saved| saved.to_vec());
                 (
@@ -297,6 +298,7 @@ impl TryFrom<pb::CoordinatorMessage> for CoordinatorMessage {
                     masks,
                 }
             }
+            Kind::Judge(judging) => Job::Judge(settings(&judging)?),
             Kind::Advance(pb::Advance {
                 spec,
                 saved,
@@ -334,6 +336,7 @@ impl From<WorkerMessage> for pb::WorkerMessage {
             }
             JobOutcome::Advanced(Advanced::Paused(saved), stats) => (Kind::Paused(saved), Some(stats)),
             JobOutcome::Advanced(Advanced::Finished(run), stats) => (Kind::Finished(run.into()), Some(stats)),
+            JobOutcome::Judged(judgement, stats) => (Kind::Judged(judgement), Some(stats)),
             JobOutcome::Failed(reason) => (Kind::Failed(reason), None),
             JobOutcome::Returned => (Kind::Returned(pb::Empty {}), None),
         };
@@ -361,6 +364,7 @@ impl TryFrom<pb::WorkerMessage> for WorkerMessage {
             }
             Kind::Paused(saved) => JobOutcome::Advanced(Advanced::Paused(saved), stats()?),
             Kind::Finished(run) => JobOutcome::Advanced(Advanced::Finished(run.into()), stats()?),
+            Kind::Judged(judgement) => JobOutcome::Judged(judgement, stats()?),
             Kind::Failed(reason) => JobOutcome::Failed(reason),
             Kind::Returned(_) => JobOutcome::Returned,
         };

@@ -1,16 +1,20 @@
-//! Runs users' optimizers in this process, as a host. `swarmsift._host` is the Python half.
+//! Runs users' optimizers and models in this process, as a host. `swarmsift._host` is the Python half.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use numpy::ndarray::{Array2, Axis, Ix1, Ix2};
-use numpy::{AllowTypeChange, IntoPyArray, PyArray1, PyArray2, PyArrayLikeDyn};
+use numpy::{AllowTypeChange, IntoPyArray, PyArray1, PyArray2, PyArrayLikeDyn, PyArrayMethods};
 use pyo3::exceptions::{PyBaseException, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::sync::MutexExt;
 use pyo3::{IntoPyObjectExt, create_exception};
 use swarmsift::algorithms::Value;
-use swarmsift::host::{self, AskTell, Bundle, Channel, CodeLoader, HostPool, Individual, Interpreter, PythonCode};
+use swarmsift::host::{
+    self, AskTell, Bundle, Channel, CodeLoader, Estimators, FitRequest, HostPool, Individual, Interpreter, Predictions,
+    PythonCode,
+};
 
 /// How many calls a function may make after its search is over, before it is taken to be in an endless loop.
 const MAX_REFUSED_CALLS: u64 = 1_000_000;
@@ -86,6 +90,34 @@ impl CodeLoader for Host {
     }
 }
 
+impl Estimators for Host {
+    fn fit_and_predict(&self, request: FitRequest) -> Result<Predictions, String> {
+        self.call(|host| {
+            let py = host.py();
+            let rows = (
+                request.train.into_pyarray(py),
+                request.labels.into_pyarray(py),
+                request.test.into_pyarray(py),
+            );
+            let arguments = (
+                &request.model.code.identity,
+                pythonize::pythonize(py, &request.model.parameters)?,
+                request.seed,
+                rows,
+                request.categorical.to_vec(),
+                request.classes,
+                request.with_probabilities,
+            );
+            let (labels, probabilities): (Bound<PyArray1<u32>>, Option<Bound<PyArray1<f64>>>) =
+                host.call_method1("fit_and_predict", arguments)?.extract()?;
+            Ok(Predictions::Classes {
+                labels: labels.to_vec()?,
+                probabilities: probabilities.map(|all| all.to_vec()).transpose()?,
+            })
+        })
+    }
+}
+
 impl Interpreter for Host {
     fn is_ask_tell(&self, code: &PythonCode) -> Result<bool, String> {
         self.call(|host| host.call_method1("is_ask_tell", (&code.identity,))?.extract())
@@ -118,7 +150,7 @@ impl Interpreter for Host {
             };
             let fitness = Bound::new(host.py(), Objective(Mutex::new(state)))?;
             let called = host.call_method1("optimize", (&code.identity, Task(task), &fitness));
-            let objective = fitness.get().state().objective.take();
+            let objective = fitness.get().state(host.py()).objective.take();
             called.and(objective.ok_or_else(closed))
         })
     }
@@ -210,8 +242,9 @@ struct ObjectiveState {
 }
 
 impl Objective {
-    fn state(&self) -> MutexGuard<'_, ObjectiveState> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    /// A model in Python lets other threads run while this lock is held, so they must wait for it without the GIL.
+    fn state(&self, py: Python) -> MutexGuard<'_, ObjectiveState> {
+        self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -219,7 +252,12 @@ impl Objective {
 impl Objective {
     fn __call__(&self, positions: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
         let (py, (positions, is_batch)) = (positions.py(), read_positions(positions)?);
-        let evaluated = self.state().objective.as_mut().ok_or_else(closed)?.evaluate(positions);
+        let evaluated = self
+            .state(py)
+            .objective
+            .as_mut()
+            .ok_or_else(closed)?
+            .evaluate(positions);
         match evaluated.map_err(PyValueError::new_err)? {
             Ok(fitness) if is_batch => fitness.into_pyarray(py).into_py_any(py),
             Ok(fitness) => fitness[0].into_py_any(py),
@@ -240,9 +278,9 @@ impl Objective {
 
     /// Records where the population now stands, for the diversity in the report. It costs no evaluation.
     fn observe_population(&self, positions: &Bound<PyAny>) -> PyResult<()> {
-        let (positions, _) = read_positions(positions)?;
+        let (py, (positions, _)) = (positions.py(), read_positions(positions)?);
         let observed = self
-            .state()
+            .state(py)
             .objective
             .as_mut()
             .ok_or_else(closed)?
@@ -250,9 +288,11 @@ impl Objective {
         observed.map_err(PyValueError::new_err)
     }
 
-    /// Refuses all further calls.
+    /// Refuses all further calls in a forked process. A model that forks does so while the lock is held.
     fn close(&self) {
-        self.state().objective = None;
+        if let Ok(mut state) = self.0.try_lock() {
+            state.objective = None;
+        }
     }
 }
 
@@ -260,7 +300,7 @@ impl Objective {
     /// The exception that ends the function. One that keeps catching it can only be ended with its process.
     fn refuse(&self, py: Python) -> PyErr {
         let is_endless = {
-            let refused_calls = &mut self.state().refused_calls;
+            let refused_calls = &mut self.state(py).refused_calls;
             *refused_calls += 1;
             *refused_calls > MAX_REFUSED_CALLS
         };

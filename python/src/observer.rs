@@ -51,7 +51,11 @@ impl Observer for PythonObserver {
                 Event::Progress { study, blocked_by } => {
                     let notice = swarmsift_cli::waiting_notice(study);
                     let blocked_by = notice.as_deref().or(blocked_by);
-                    progress.call_method1("update", (study.finished, study.failed, study.runs, blocked_by))
+                    let to_judge = study.judgements.remaining();
+                    progress.call_method1(
+                        "update",
+                        (study.finished, study.failed, study.runs, to_judge, blocked_by),
+                    )
                 }
                 Event::RunDamaged { run } => progress.call_method1("warn", (swarmsift_cli::damaged_run_notice(run),)),
                 Event::Reconnecting(reason) => progress.call_method1("wait", (reason,)),

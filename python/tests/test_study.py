@@ -104,7 +104,7 @@ def test_a_terminal_gets_a_bar_and_a_log_does_not(monkeypatch):
         monkeypatch.setattr(sys, "stderr", stream)
         progress = Progress(shown=True)
         for _ in range(2):
-            progress.update(3, 0, 10, "no worker is connected")
+            progress.update(3, 0, 10, 0, "no worker is connected")
         progress.close()
         assert ("3/10" in stream.getvalue()) == is_terminal
         assert stream.getvalue().count("waiting: no worker is connected") == 1

@@ -153,12 +153,10 @@ impl Shared {
         // A split keeps its dataset, which is the smaller of the two, in memory.
         self.splits.limit_idle(spare / 4, Some(job.dataset()));
         match (self.load)(job.dataset(), spare / 2) {
-            Ok(samples) => match job {
-                Job::Advance { spec, saved, slice } if spec.settings.runs_python() => {
-                    self.python.advance(&spec, saved.as_deref(), slice, &samples, interrupt)
-                }
-                job => swarmsift_run::execute(job, samples, &self.splits, interrupt),
-            },
+            Ok(samples) if job.python_needs().is_empty() => {
+                swarmsift_run::execute(job, samples, &self.splits, interrupt)
+            }
+            Ok(samples) => self.python.execute(job, &samples, interrupt),
             Err(LoadError::Transient) => JobOutcome::Returned,
             Err(LoadError::Permanent(reason)) => JobOutcome::Failed(reason),
         }

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use swarmsift_data::Targets;
+use swarmsift_data::{Digest, Targets};
 use swarmsift_proto::frames::MessageReader;
 use swarmsift_proto::pb::stored_run::Outcome as Stored;
 use swarmsift_proto::{MAX_MESSAGE_BYTES, pb};
 use swarmsift_store::{Change, Writer};
-use swarmsift_study::{Plan, RunKey, StudyId};
+use swarmsift_study::{Plan, RunKey, StudyId, judging_cell};
 
 use super::Client;
 use super::connection::{Connection, Retry};
@@ -96,20 +96,31 @@ impl Connection {
                     bytes = 0;
                     store.commit(std::mem::take(&mut runs).iter().map(|(key, change)| (key, change)))?;
                 }
-                let Some(pb::StoredRun { cell, seed, outcome }) = run else {
-                    return Ok(cursor);
-                };
-                let key = RunKey {
-                    cell: cell.parse().map_err(Error::internal)?,
-                    seed,
-                };
-                bytes += outcome.as_ref().map_or(0, Stored::encoded_len);
-                runs.extend(outcome.map(|outcome| match outcome {
-                    Stored::Finished(run) => (key, Change::Finished(run.into())),
-                    Stored::Failed(reason) => (key, Change::Failed { reason }),
-                }));
+                let Some(run) = run else { return Ok(cursor) };
+                bytes += run.outcome.as_ref().map_or(0, Stored::encoded_len);
+                runs.push(change_of(run)?);
             }
         })
         .await
     }
+}
+
+fn change_of(
+    pb::StoredRun {
+        cell,
+        seed,
+        outcome,
+        judge,
+    }: pb::StoredRun,
+) -> Result<(RunKey, Change)> {
+    let digest = |text: String| text.parse::<Digest>().map_err(Error::internal);
+    let (cell, judge) = (digest(cell)?, judge.map(digest).transpose()?);
+    let change = match (outcome, judge) {
+        (Some(Stored::Finished(run)), None) => Change::Finished(run.into()),
+        (Some(Stored::Judged(judgement)), Some(judge)) => Change::Judged { cell, judge, judgement },
+        (Some(Stored::Failed(reason)), _) => Change::Failed { reason },
+        _ => return Err(Error::internal("the coordinator sent a run without its outcome")),
+    };
+    let cell = judge.map_or(cell, |judge| judging_cell(cell, judge));
+    Ok((RunKey { cell, seed }, change))
 }

@@ -32,7 +32,7 @@ pub struct Worker {
     pub cache_mb: Option<usize>,
     /// It stops after this long without work. By default it never does.
     pub exit_when_idle: Option<Duration>,
-    /// Study files whose Python optimizers it offers, as they are when it starts. It runs no other Python code.
+    /// Study files whose Python optimizers and models it offers, as they are when it starts. It runs no other Python code.
     pub python_from: Vec<PathBuf>,
 }
 
@@ -71,14 +71,15 @@ impl Worker {
 fn python_code_of(studies: &[PathBuf]) -> Result<HostPool> {
     let (mut python, mut offered) = (HostPool::default(), BTreeSet::new());
     for path in studies {
-        let configs = read_spec(path)?.plan_algorithms(&BuiltIn, &mut python)?;
-        if !configs.iter().any(|config| config.settings.runs_python()) {
+        let needs = read_spec(path)?.python_needs(&BuiltIn, &mut python)?;
+        if needs.is_empty() {
             return Err(Error::invalid(format!(
-                "{} has no algorithm with a `python` key",
+                "{} has no algorithm, model or judge with a `python` key",
                 path.display()
             )));
         }
-        offered.extend(configs.iter().flat_map(|config| config.settings.python_code()).cloned());
+        offered.extend(needs.iter().map(|need| need.code.clone()));
+        python.offer(needs);
     }
     for code in &offered {
         let failure = |reason| Error::invalid(format!("`{}` cannot be loaded: {reason}", code.name));

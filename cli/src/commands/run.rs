@@ -60,7 +60,8 @@ pub fn run(args: Args, context: &Context) -> Result {
         .run(&options, &mut Progress::announcing())
         .map_err(|error| CliError::of_study(error, CARRY_ON))?;
     results::conclude(&results, out, context.output)?;
-    results::require_no_failure(results.summary()?.failed)
+    let summary = results.summary()?;
+    results::require_no_failure(summary.failed, summary.failed_judgements())
 }
 
 fn describe(plan: &Plan, forecast: &Forecast) -> String {
@@ -80,10 +81,11 @@ fn describe(plan: &Plan, forecast: &Forecast) -> String {
         count(forecast.evaluations as usize, "evaluation"),
         duration(forecast.seconds),
         count(forecast.threads, "thread"),
-        if plan.runs_commands() || plan.runs_python() {
-            " and leaving out those of commands and Python code"
-        } else {
-            ""
+        match (plan.runs_commands() || plan.runs_python(), plan.judges.is_empty()) {
+            (true, true) => " and leaving out those of commands and Python code",
+            (true, false) => " and leaving out commands, Python code and the judges",
+            (false, false) => " and leaving out the judges",
+            (false, true) => "",
         },
         memory_size(forecast.memory_per_run),
         memory_size(forecast.memory),

@@ -2,7 +2,7 @@ use std::io::{IsTerminal, stdout};
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use swarmsift::status::{ClusterStatus, StudyStatus, UserStatus, WorkerStatus};
+use swarmsift::status::{ClusterStatus, JudgementCounts, StudyStatus, UserStatus, WorkerStatus};
 use swarmsift::text::{count, grouped};
 
 use crate::Context;
@@ -72,6 +72,21 @@ fn describe(
     for study in studies {
         let notice = waiting_notice(study).map(|notice| format!("{} is waiting: {notice}", study.name));
         parts.extend(notice.map(|notice| printable(&notice).to_string()));
+        let JudgementCounts {
+            total,
+            finished,
+            failed,
+        } = study.judgements;
+        if finished < total {
+            let (name, made, all) = (
+                printable(&study.name),
+                grouped(finished as u64),
+                count(total, "judgement"),
+            );
+            parts.push(format!(
+                "The judges of {name} have made {made} of {all}; {failed} failed."
+            ));
+        }
     }
     if workers.is_empty() {
         parts.push("No worker is connected.".to_owned());

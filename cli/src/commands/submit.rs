@@ -48,7 +48,8 @@ pub fn run(args: Args, context: &Context) -> Result {
         };
         let results = study.run(&options, &mut progress)?;
         results::conclude(&results, &out, context.output)?;
-        return results::require_no_failure(results.summary()?.failed);
+        let summary = results.summary()?;
+        return results::require_no_failure(summary.failed, summary.failed_judgements());
     }
 
     let mut client = Client::new(contact)?;
@@ -68,5 +69,5 @@ pub fn run(args: Args, context: &Context) -> Result {
         &result,
         format!("Finished. Get the results with: swarmsift fetch {id} --out DIR"),
     )?;
-    results::require_no_failure(status.failed)
+    results::require_no_failure(status.failed, status.judgements.failed)
 }

@@ -134,7 +134,15 @@ fn read_statuses(folder: &Path, plans: &mut HashMap<StudyId, StoredStudy>) -> Re
         } else {
             StudyState::Cancelled
         };
-        Ok(StudyStatus::new(id, owner.clone(), plan, &unfinished, || state))
+        let (judgements, _) = store.judging_progress(plan, &unfinished)?;
+        Ok(StudyStatus::new(
+            id,
+            owner.clone(),
+            plan,
+            &unfinished,
+            judgements,
+            || state,
+        ))
     };
     store.studies()?.into_iter().map(status).collect()
 }
@@ -183,6 +191,7 @@ mod tests {
                 runs: 100,
                 finished,
                 failed: 0,
+                judgements: Default::default(),
                 seconds_left: None,
                 missing_code: Vec::new(),
                 missing_algorithms: Vec::new(),

@@ -54,6 +54,9 @@ impl Progress {
     fn show(&mut self, study: &StudyStatus) {
         let mut message = match study.seconds_left {
             _ if self.blocked_by.is_some() => "waiting".to_owned(),
+            _ if study.finished + study.failed == study.runs && study.judgements.remaining() > 0 => {
+                format!("{} left", count(study.judgements.remaining(), "judgement"))
+            }
             Some(seconds) => format!("{} left", duration(seconds)),
             None => "estimating the time left".to_owned(),
         };
@@ -101,6 +104,7 @@ impl Observer for Progress {
                 name,
                 runs,
                 to_do,
+                judgements,
                 threads,
             } => {
                 self.stop = Some(StopSignal::catch());
@@ -111,8 +115,12 @@ impl Observer for Progress {
                         String::new()
                     };
                     let (to_do, threads) = (count(to_do, "run"), count(threads, "thread"));
+                    let judged = match judgements {
+                        0 => String::new(),
+                        _ => format!(" and {} to make", count(judgements, "judgement")),
+                    };
                     note(format_args!(
-                        "{}: {to_do} to compute{stored}, on {threads}",
+                        "{}: {to_do} to compute{stored}{judged}, on {threads}",
                         printable(name)
                     ));
                 }

@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod handle;
+mod judging;
 mod needs;
 mod open_run;
 mod runs;

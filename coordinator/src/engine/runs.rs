@@ -34,10 +34,14 @@ impl Engine {
             return self.scheduler.job_returned(worker, attempt_id, self.now());
         }
         let mut state_file = None;
-        let job = match (kind, self.runs.get_mut(&run)) {
-            (JobKind::Score { part, parts }, Some(RunState::Open(open))) => open.job(part, parts),
-            (JobKind::Score { .. }, _) => unreachable!("the scheduler scores only runs that it was told are open"),
-            (JobKind::Advance, _) => {
+        let job = match (kind, self.judging(run), self.runs.get_mut(&run)) {
+            (_, Some(id), _) => match self.judging_job(run, id) {
+                Some(job) => job,
+                None => return self.scheduler.job_returned(worker, attempt_id, self.now()),
+            },
+            (JobKind::Score { part, parts }, _, Some(RunState::Open(open))) => open.job(part, parts),
+            (JobKind::Score { .. }, ..) => unreachable!("the scheduler scores only runs that it was told are open"),
+            (JobKind::Advance, ..) => {
                 let spec = Box::new(self.active[&run.study].plan.spec(run.run));
                 let (state, slice) = self.state_and_slice(run, worker);
                 let saved = match state {
@@ -69,6 +73,11 @@ impl Engine {
     ) -> bool {
         let features = self.active[&run.study].plan.datasets[run.run.dataset as usize].features();
         let (change, stats) = match (kind, outcome) {
+            (_, JobOutcome::Judged(judgement, stats)) => match self.judged(run, judgement) {
+                None => return false,
+                change => (change, stats),
+            },
+            (_, JobOutcome::Advanced(..)) if self.judging(run).is_some() => return false,
             (JobKind::Score { part, .. }, JobOutcome::Scored(losses, stats)) => {
                 let Some(RunState::Open(open)) = self.runs.get_mut(&run) else {
                     return false;
@@ -166,6 +175,9 @@ impl Engine {
 
     /// Counts a change to a run in its study, and buffers it for the store.
     pub(super) fn record(&mut self, run: RunRef, change: Change) {
+        if let Some(id) = self.judging(run) {
+            return self.record_judging(run, id, change);
+        }
         let study = self
             .active
             .get_mut(&run.study)
@@ -178,7 +190,7 @@ impl Engine {
             change => change,
         };
         match &change {
-            Change::Checkpoint { .. } => return self.write_buffer.record(key, change),
+            Change::Checkpoint { .. } | Change::Judged { .. } => return self.write_buffer.record(key, change),
             Change::Finished(_) => {
                 study.finished += 1;
                 self.totals.runs_finished += 1;
@@ -192,6 +204,7 @@ impl Engine {
             }
         }
         self.runs.remove(&run);
+        self.judge_ended_run(run, matches!(change, Change::Finished(_)));
         self.write_buffer.record(key, change);
     }
 }

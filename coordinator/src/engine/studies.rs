@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use swarmsift_data::{Digest, Targets};
 use swarmsift_store::{StoreError, StoredStudy};
-use swarmsift_study::status::{StudyState, StudyStatus};
+use swarmsift_study::status::{JudgementCounts, StudyState, StudyStatus};
 use swarmsift_study::{Plan, RunId, StudyId};
 
+use super::judging::scheduled_as;
 use super::{Engine, needs_of};
 use crate::scheduler::ActivationId;
 
@@ -53,6 +54,7 @@ pub struct ActiveStudy {
     pub plan: Plan,
     pub finished: usize,
     pub failed: usize,
+    pub judgements: JudgementCounts,
     /// How many of its runs had already finished or failed when it became active.
     ended_at_start: usize,
     /// Its share of the workers' threads, integrated over time. The time left is estimated from this, so that it holds
@@ -62,7 +64,7 @@ pub struct ActiveStudy {
 
 impl ActiveStudy {
     pub fn is_complete(&self) -> bool {
-        self.finished + self.failed == self.plan.run_count()
+        self.finished + self.failed == self.plan.run_count() && self.judgements.remaining() == 0
     }
 }
 
@@ -78,7 +80,7 @@ impl Engine {
         let known = self.studies.iter().find(|study| study.id() == id);
         if known
             .and_then(|study| self.active.get(&study.activation?))
-            .is_some_and(|active| active.failed == 0 && damaged.is_empty())
+            .is_some_and(|active| active.failed + active.judgements.failed == 0 && damaged.is_empty())
         {
             return Ok(id);
         }
@@ -181,7 +183,9 @@ impl Engine {
             .filter(|(_, failed)| !failed)
             .map(|&(run, _)| run)
             .collect();
-        let status = StudyStatus::new(id, owner, &plan, &unfinished, || match cancelled {
+        let (judgements, to_judge) = self.write_buffer.store.reader().judging_progress(&plan, &unfinished)?;
+        to_run.extend(to_judge.into_iter().map(|id| scheduled_as(&plan, id)));
+        let status = StudyStatus::new(id, owner, &plan, &unfinished, judgements, || match cancelled {
             true => StudyState::Cancelled,
             false if is_current(&plan) => StudyState::Running,
             false => StudyState::Outdated,
@@ -213,6 +217,7 @@ impl Engine {
                     plan,
                     finished,
                     failed,
+                    judgements,
                     ended_at_start,
                     thread_time: Duration::ZERO,
                 },
@@ -249,12 +254,19 @@ impl Engine {
         let Some(activation) = study.activation.take() else {
             return;
         };
-        let Some(ActiveStudy { finished, failed, .. }) = self.active.remove(&activation) else {
+        let Some(ActiveStudy {
+            finished,
+            failed,
+            judgements,
+            ..
+        }) = self.active.remove(&activation)
+        else {
             return;
         };
         study.status.state = state;
         study.status.finished = finished;
         study.status.failed = failed;
+        study.status.judgements = judgements;
         self.scheduler.remove_study(activation);
         self.runs.retain(|run, _| run.study != activation);
         self.study_ended.send_replace(());
@@ -286,7 +298,10 @@ impl Engine {
         let mut status = StudyStatus {
             finished: active.finished,
             failed: active.failed,
-            seconds_left: seconds_left.is_finite().then_some(seconds_left),
+            judgements: active.judgements,
+            // How long the judges take after the last run is not known.
+            seconds_left: (seconds_left.is_finite() && (ended < study.status.runs || active.is_complete()))
+                .then_some(seconds_left),
             ..study.status.clone()
         };
         self.add_shortages(activation, &mut status);

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use swarmsift_store::{Change, StoreError, Writer};
-use swarmsift_study::RunKey;
+use swarmsift_study::{RunKey, RunResult};
 
 const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
 /// Changes of this size are committed at once, which bounds the buffer's memory.
@@ -42,11 +42,23 @@ impl WriteBuffer {
         self.new_bytes += match &change {
             Change::Finished(run) => run.result.len() + run.detail.len(),
             Change::Checkpoint { state, .. } => state.len(),
-            _ => 0,
+            Change::Judged { judgement, .. } => judgement.len(),
+            Change::Failed { .. } => 0,
         };
         // Two studies may share a run, and the slower must not undo the faster's result.
-        if !matches!(self.pending.get(&run), Some(Change::Finished(_))) {
+        if !matches!(
+            self.pending.get(&run),
+            Some(Change::Finished(_) | Change::Judged { .. })
+        ) {
             self.pending.insert(run, change);
+        }
+    }
+
+    /// A finished run's result, whether or not it is committed. `None` if it cannot be read.
+    pub fn result(&self, run: RunKey) -> Option<RunResult> {
+        match self.pending.get(&run) {
+            Some(Change::Finished(encoded)) => encoded.decode_result(),
+            _ => self.store.reader().result(run).ok()?,
         }
     }
 

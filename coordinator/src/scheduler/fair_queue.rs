@@ -40,6 +40,7 @@ impl Lane {
     }
 }
 
+#[derive(Default)]
 struct StudyQueue {
     owner: String,
     /// The study's virtual time: the seconds of work that it has received, each multiplied by the number of studies
@@ -48,6 +49,7 @@ struct StudyQueue {
     lanes: Vec<Lane>,
     /// The position in `lanes` for each dataset and algorithm.
     lane_of_cell: HashMap<(u32, u32), usize>,
+    lane_of_needs: BTreeMap<Arc<Needs>, usize>,
     /// The lanes that have runs.
     waiting: BTreeSet<LaneOrder>,
 }
@@ -98,34 +100,46 @@ impl FairQueue {
         runs: impl IntoIterator<Item = RunId>,
         needs_of: impl Fn(RunId) -> Needs,
     ) {
-        let (mut lanes, mut lane_of_cell, mut lane_of_needs) = (Vec::new(), HashMap::new(), BTreeMap::new());
+        let queue = StudyQueue {
+            owner: owner.to_owned(),
+            usage: self.virtual_time,
+            ..StudyQueue::default()
+        };
+        self.queues.insert(study, queue);
+        self.extend(study, runs, needs_of);
+    }
+
+    /// Queues further runs of a study that is here.
+    pub fn extend(
+        &mut self,
+        study: ActivationId,
+        runs: impl IntoIterator<Item = RunId>,
+        needs_of: impl Fn(RunId) -> Needs,
+    ) {
+        let queue = self.queues.get_mut(&study).expect("the study is queued");
+        if queue.is_empty() {
+            queue.limit_credit(self.virtual_time);
+        }
         for run in runs {
-            let position = *lane_of_cell.entry((run.dataset, run.algorithm)).or_insert_with(|| {
-                *lane_of_needs
-                    .entry(Arc::new(needs_of(run)))
-                    .or_insert_with_key(|needs| {
-                        lanes.push(Lane {
+            let position = *queue
+                .lane_of_cell
+                .entry((run.dataset, run.algorithm))
+                .or_insert_with(|| {
+                    *(queue.lane_of_needs.entry(Arc::new(needs_of(run)))).or_insert_with_key(|needs| {
+                        queue.lanes.push(Lane {
                             needs: needs.clone(),
                             started: VecDeque::new(),
                             unstarted: VecDeque::new(),
                         });
-                        lanes.len() - 1
+                        queue.lanes.len() - 1
                     })
-            });
-            lanes[position].unstarted.push_back(run);
+                });
+            let lane = &mut queue.lanes[position];
+            lane.unstarted.push_back(run);
+            if lane.len() == 1 {
+                queue.waiting.extend(lane.order(position));
+            }
         }
-        let orders = lanes
-            .iter()
-            .enumerate()
-            .filter_map(|(position, lane)| lane.order(position));
-        let queue = StudyQueue {
-            owner: owner.to_owned(),
-            usage: self.virtual_time,
-            waiting: orders.collect(),
-            lanes,
-            lane_of_cell,
-        };
-        self.queues.insert(study, queue);
     }
 
     pub fn remove(&mut self, study: ActivationId) {

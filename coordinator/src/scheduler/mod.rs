@@ -185,6 +185,16 @@ impl Scheduler {
         self.fair_queue.add(study, owner, runs, needs_of);
     }
 
+    /// Queues further runs of a study that was added.
+    pub fn add_runs(
+        &mut self,
+        study: ActivationId,
+        runs: impl IntoIterator<Item = RunId>,
+        needs_of: impl Fn(RunId) -> Needs,
+    ) {
+        self.fair_queue.extend(study, runs, needs_of);
+    }
+
     /// Unfinished runs of a study that no worker could do, and why. Every kind of needs has at least one.
     pub fn shortages(&self, study: ActivationId) -> Vec<(RunId, Shortage)> {
         let under_way = self.turns.keys().copied().filter(|run| run.study == study);

@@ -32,19 +32,22 @@ class Progress:
         # The warning points at the user's call of `run` or `select`.
         warnings.warn(text, stacklevel=3)
 
-    def update(self, finished: int, failed: int, runs: int, blocked_by: str | None) -> None:
+    def update(self, finished: int, failed: int, runs: int, to_judge: int, blocked_by: str | None) -> None:
         self.wait(blocked_by)
-        ended, failures = finished + failed, f"{failed:,} failed" if failed else ""
+        ended = finished + failed
+        notes = [f"{failed:,} failed"] * (failed > 0) + [f"{to_judge:,} judgements left"] * (
+            ended == runs and to_judge > 0
+        )
         if self._shown and _is_interactive():
             if self._bar is None:
                 from tqdm import tqdm
 
                 self._bar = tqdm(total=runs, initial=ended, unit="run", leave=False, miniters=0)
-            self._bar.set_postfix_str(failures, refresh=False)
+            self._bar.set_postfix_str(", ".join(notes), refresh=False)
             self._bar.update(ended - self._bar.n)
         elif time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
-            self.note(f"{ended:,} of {runs:,} runs" + (failures and f", {failures}"))
+            self.note(", ".join([f"{ended:,} of {runs:,} runs", *notes]))
 
     def wait(self, reason: str | None) -> None:
         if reason and reason != self._blocked_by:

@@ -30,6 +30,8 @@ class Results:
         The rows of `times.csv` and `failures.csv`.
     judges, judge_comparisons : DataFrame
         The rows of `judges.csv` and `judge-comparisons.csv`: each judge's scores of each run, and the tests on them.
+    judge_failures : DataFrame
+        The rows of `judge-failures.csv`: the runs that a judge could not score, and why.
     imported : DataFrame
         The rows of `imported.csv`: the results that were computed elsewhere.
     headline : str
@@ -53,6 +55,7 @@ class Results:
         self.judge_comparisons: pd.DataFrame = pd.DataFrame(
             tables["judge_comparisons"], columns=headers["judge_comparisons"]
         )
+        self.judge_failures: pd.DataFrame = pd.DataFrame(tables["judge_failures"], columns=headers["judge_failures"])
         self.imported: pd.DataFrame = pd.DataFrame(tables["imported"], columns=headers["imported"])
         self.standings: pd.DataFrame = pd.DataFrame(tables["standings"])
         self.summary: dict[str, Any] = tables["summary"]

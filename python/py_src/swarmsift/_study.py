@@ -36,7 +36,8 @@ def run(
     study : path or dict
         A study file, or a dict with its keys. In a dict, a dataset may be in memory: `{"name": ..., "X": X, "y": y}`,
         with `"groups"` if it has any, or `{"name": ..., "data": frame, "label": column}`, or just `(X, y)`.
-        An algorithm's `python` may be your optimizer itself.
+        An algorithm's `python` may be your optimizer itself. The fitness's `model`, and each of `judges`, may be a
+        scikit-learn estimator.
     out : path, optional
         The results folder, which gets the runs, the tables and the report. Runs that it has are not computed again.
     access : path, optional
@@ -52,23 +53,26 @@ def run(
     progress : bool
         Whether to show progress on standard error.
     """
-    optimizers = Objects(is_for_cluster=access is not None)
+    code = Objects(is_for_cluster=access is not None)
     source: Path | dict[str, Any]
     tables: list[_tables.Table | None] = []
     if isinstance(study, Mapping):
         datasets, tables = _split_datasets(study.get("datasets"))
-        source = plain({**study, "datasets": datasets, "algorithms": optimizers.replace_in(study.get("algorithms"))})
+        with_code = {key: code.replace_in(study.get(key)) for key in ("algorithms", "fitness")}
+        judges = code.replace_in(study.get("judges"), "model")
+        source = plain({**study, **with_code, "datasets": datasets, "judges": judges})
     elif isinstance(study, str | os.PathLike):
         source = Path(study)
     else:
         raise TypeError(f"`study` must be the path of a study file or a dict, not {type(study).__name__}")
     where, folder = backend(threads, access, connect), optional_path(out)
     labels = [redo] if isinstance(redo, str) else redo
-    stored = _core.run(source, tables, optimizers.bundles, where, folder, labels, allow_commands, Progress(progress))
+    stored = _core.run(source, tables, code.bundles, where, folder, labels, allow_commands, Progress(progress))
     results = Results(stored, folder)
-    if len(results.failures):
-        failed, reason = len(results.failures), results.failures["reason"].iloc[0]
-        warnings.warn(f"{failed} of the runs failed, and `failures` lists them. The first: {reason}", stacklevel=2)
+    for kind, name in [("runs", "failures"), ("judgements", "judge_failures")]:
+        if len(reasons := getattr(results, name)["reason"]):
+            message = f"{len(reasons)} of the {kind} failed, and `{name}` lists them. The first: {reasons.iloc[0]}"
+            warnings.warn(message, stacklevel=2)
     return results
 
 

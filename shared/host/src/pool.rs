@@ -1,17 +1,16 @@
 //! The Python code that a process offers, and the hosts that run it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{self, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
-use std::time::Duration;
 
 use swarmsift_data::Samples;
-use swarmsift_study::job::JobOutcome;
+use swarmsift_study::job::{Job, JobOutcome};
 use swarmsift_study::spec::{PythonSource, SpecOrigin};
-use swarmsift_study::{Capabilities, RunSpec};
-use swarmsift_types::PythonCode;
+use swarmsift_study::{Capabilities, PythonNeed};
+use swarmsift_types::{PythonCode, Settings};
 
 use crate::process::{HostError, HostProcess};
 use crate::protocol::{Bundle, Reply, Request};
@@ -26,6 +25,8 @@ pub struct HostPool {
     bundles: BTreeMap<String, Bundle>,
     /// The identity of what a reference names in a folder, so that a sweep reads its code once.
     identities: BTreeMap<(PathBuf, String), String>,
+    /// The capabilities of the jobs that it takes.
+    offered: BTreeSet<String>,
     idle: Mutex<Vec<HostProcess>>,
 }
 
@@ -37,9 +38,14 @@ impl HostPool {
         self.bundles.insert(bundle.identity.clone(), bundle);
     }
 
-    /// The identities of all the code.
+    /// Takes jobs with these needs from now on. They are those of a study whose code this pool has identified.
+    pub fn offer(&mut self, needs: impl IntoIterator<Item = PythonNeed>) {
+        self.offered.extend(needs.into_iter().map(|need| need.capability));
+    }
+
+    /// All that it offers.
     pub fn capabilities(&self) -> Capabilities {
-        self.bundles.keys().collect()
+        self.offered.iter().collect()
     }
 
     /// Imports the code in one host, to learn now whether that can be done.
@@ -49,26 +55,30 @@ impl HostPool {
         loaded.map_err(HostError::into_message)
     }
 
-    /// Does an Advance job in a host. Setting `interrupt` ends it within half a second, whatever the code is doing.
-    pub fn advance(
-        &self,
-        spec: &RunSpec,
-        saved: Option<&[u8]>,
-        slice: Duration,
-        samples: &Samples,
-        interrupt: &AtomicBool,
-    ) -> JobOutcome {
-        if !self.capabilities().covers(&Capabilities::needed_by(&spec.settings)) {
-            return JobOutcome::Failed("this worker does not offer its code".to_owned());
-        }
-        let request = Request::Advance {
-            spec: serde_json::to_vec(spec).expect("a spec serialises"),
-            saved: saved.map(<[u8]>::to_vec),
-            slice,
+    /// Does a job that has Python code in a host. Setting `interrupt` ends it within half a second, whatever the code is
+    /// doing.
+    pub fn execute(&self, job: Job, samples: &Samples, interrupt: &AtomicBool) -> JobOutcome {
+        let needs = job.python_needs();
+        let is_offered = |need: &PythonNeed| {
+            self.offered.contains(&need.capability) && self.bundles.contains_key(&need.code.identity)
+        };
+        let request = match (needs.iter().all(is_offered), job) {
+            (true, Job::Advance { mut spec, saved, slice }) => {
+                make_folders_absolute(&mut spec.settings);
+                Request::Advance {
+                    spec: serde_json::to_vec(&spec).expect("a spec serialises"),
+                    saved: saved.as_deref().map(<[u8]>::to_vec),
+                    slice,
+                }
+            }
+            (true, Job::Judge(judging)) => Request::Judge(serde_json::to_vec(&judging).expect("a judging serialises")),
+            _ => return JobOutcome::Failed("this worker does not offer its code".to_owned()),
         };
         let attempt = || {
             self.with_host(interrupt, |host| {
-                (spec.settings.python_code()).try_for_each(|code| self.load(host, code, interrupt))?;
+                needs
+                    .iter()
+                    .try_for_each(|need| self.load(host, &need.code, interrupt))?;
                 host.call(&request, Some(samples), interrupt)
             })
         };
@@ -80,6 +90,7 @@ impl HostPool {
         };
         match reply {
             Ok(Reply::Advanced(Some((advanced, stats)))) => JobOutcome::Advanced(advanced, stats),
+            Ok(Reply::Judged(Some((judgement, stats)))) => JobOutcome::Judged(judgement, stats),
             Ok(_) => JobOutcome::Returned,
             Err(_) if is_interrupted() => JobOutcome::Returned,
             Err(error) => JobOutcome::Failed(error.into_message()),
@@ -138,6 +149,17 @@ impl HostPool {
     }
 }
 
+/// A host's working folder is that of the code which it last ran.
+fn make_folders_absolute(settings: &mut Settings) {
+    if let Some(command) = &mut settings.command
+        && let Ok(folder) = path::absolute(Path::new(".").join(&command.folder))
+    {
+        command.folder = folder;
+    }
+    let members = settings.islands.iter_mut().flat_map(|islands| &mut islands.members);
+    members.for_each(make_folders_absolute);
+}
+
 impl PythonSource for HostPool {
     fn identify(&mut self, reference: &str, origin: &SpecOrigin) -> Result<PythonCode, String> {
         let key = (origin.folder(), reference.to_owned());
@@ -169,8 +191,11 @@ impl fmt::Debug for HostPool {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use swarmsift_data::Targets;
-    use swarmsift_types::{Budget, Settings};
+    use swarmsift_study::RunSpec;
+    use swarmsift_types::Budget;
 
     use super::*;
 
@@ -183,6 +208,11 @@ mod tests {
         };
         pool.insert("mine.py:optimize".to_owned(), bundle);
         let mut code = pool.identify("mine.py:optimize", &SpecOrigin::default()).unwrap();
+        let capability = code.identity.clone();
+        pool.offer([PythonNeed {
+            code: code.clone(),
+            capability,
+        }]);
         code.identity = "another".to_owned();
 
         let targets = Targets {
@@ -207,7 +237,12 @@ mod tests {
             fronts: false,
             pipeline: None,
         };
-        let outcome = pool.advance(&spec, None, Duration::ZERO, &samples, &AtomicBool::new(false));
+        let job = Job::Advance {
+            spec: Box::new(spec),
+            saved: None,
+            slice: Duration::ZERO,
+        };
+        let outcome = pool.execute(job, &samples, &AtomicBool::new(false));
         assert_eq!(
             outcome,
             JobOutcome::Failed("this worker does not offer its code".to_owned())

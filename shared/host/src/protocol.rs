@@ -11,7 +11,7 @@ use swarmsift_study::job::{Advanced, JobStats};
 /// Starts the line that a host writes first, which ends with its build's id. Anything before it is not ours.
 pub const GREETING: &str = "swarmsift host of build ";
 
-/// A Python optimizer with its sources, as they were when it was found. It goes only to this process's own hosts.
+/// A Python optimizer or model with its sources, as they were when it was found. It goes only to this process's own hosts.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Bundle {
     /// See [`PythonCode::identity`](swarmsift_types::PythonCode::identity).
@@ -33,6 +33,8 @@ pub enum Request {
         saved: Option<Vec<u8>>,
         slice: Duration,
     },
+    /// Do a Judge job, which is JSON too.
+    Judge(Vec<u8>),
     /// The dataset that the host asked for. Its encoding follows the message.
     Dataset { length: u64 },
     /// Pause the job at hand, if there is one.
@@ -48,6 +50,8 @@ pub enum Reply {
     NeedsDataset,
     /// `None` for an interrupted run that cannot be saved.
     Advanced(Option<(Advanced, JobStats)>),
+    /// `None` if it was interrupted.
+    Judged(Option<(Vec<u8>, JobStats)>),
     /// The request failed for this reason. The host can take another.
     Failed(String),
 }

@@ -10,9 +10,12 @@ use std::time::Duration;
 
 use os_pipe::{PipeReader, PipeWriter};
 use swarmsift_data::{Digest, Samples};
-use swarmsift_run::{MemoryCache, PythonContext, SplitCache, build_id, execute_python};
+use swarmsift_run::{
+    Estimators, MemoryCache, PythonContext, PythonModels, SplitCache, build_id, execute_python, judge,
+};
 use swarmsift_search::python::Interpreter;
 use swarmsift_study::RunSpec;
+use swarmsift_study::job::Judging;
 
 use crate::process::{EXIT_TIMEOUT, kill_group};
 use crate::protocol::{Bundle, GREETING, Reply, Request, read_message, write_message};
@@ -21,7 +24,7 @@ use crate::protocol::{Bundle, GREETING, Reply, Request, read_message, write_mess
 const CACHED_BYTES: usize = 32 << 20;
 
 /// An [`Interpreter`] that finds and imports the code that it is to run. An error is a message for the user.
-pub trait CodeLoader: Interpreter {
+pub trait CodeLoader: Interpreter + Estimators {
     /// Finds the code that `reference` names, without running any of it.
     fn identify(&self, reference: &str, folder: &Path) -> Result<Bundle, String>;
 
@@ -60,6 +63,7 @@ struct Host {
     output: PipeWriter,
     datasets: MemoryCache<Digest, Samples>,
     splits: SplitCache,
+    models: Arc<PythonModels>,
 }
 
 /// Answers requests until the channel closes. If the user's code is still running a moment later, it ends the process.
@@ -74,12 +78,14 @@ pub fn serve(Channel { input, mut output }: Channel, loader: Arc<dyn CodeLoader>
         kill_group(std::process::id());
         std::process::exit(1);
     });
+    let models = Arc::new(PythonModels::new(loader.clone()));
     let host = Host {
         loader,
         received,
         output,
         datasets: MemoryCache::new(CACHED_BYTES, 1),
-        splits: SplitCache::with_budget(CACHED_BYTES, 1),
+        splits: SplitCache::with_budget(CACHED_BYTES, 1).with_python(models.clone()),
+        models,
     };
     while let Ok(Received::Request(request, interrupt)) = host.received.recv() {
         let reply = host.answer(request, interrupt).unwrap_or_else(Reply::Failed);
@@ -115,6 +121,7 @@ impl Host {
             Request::Identify { reference, folder } => self.loader.identify(&reference, &folder).map(Reply::Identified),
             Request::Load(bundle) => self.loader.load(&bundle).map(|()| Reply::Loaded),
             Request::Advance { spec, saved, slice } => self.advance(&spec, saved.as_deref(), slice, interrupt),
+            Request::Judge(judging) => self.judge(&judging, &interrupt),
             Request::Dataset { .. } | Request::Interrupt => unreachable!("the reading thread takes these"),
         }
     }
@@ -129,8 +136,17 @@ impl Host {
         let spec: RunSpec = serde_json::from_slice(spec).map_err(|error| error.to_string())?;
         let samples = self.datasets.get(&spec.dataset, || self.fetch_dataset())?;
         let python = PythonContext::new(self.loader.clone(), interrupt);
-        let advanced = execute_python(spec, saved, slice, samples, &self.splits, &python);
+        let advanced = self
+            .models
+            .check(|| execute_python(spec, saved, slice, samples, &self.splits, &python));
         advanced.map(Reply::Advanced).map_err(|error| error.0)
+    }
+
+    fn judge(&self, judging: &[u8], interrupt: &AtomicBool) -> Result<Reply, String> {
+        let judging: Judging = serde_json::from_slice(judging).map_err(|error| error.to_string())?;
+        let samples = self.datasets.get(&judging.split.dataset, || self.fetch_dataset())?;
+        let judged = self.models.check(|| judge(&judging, &samples, &self.splits, interrupt));
+        judged.map(Reply::Judged).map_err(|error| error.0)
     }
 
     fn fetch_dataset(&self) -> Result<(Samples, usize), String> {

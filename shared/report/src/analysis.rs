@@ -41,6 +41,8 @@ pub struct StudyResults {
     pub judges: Vec<JudgedRun>,
     /// The tests on those scores: the rows of `judge-comparisons.csv`.
     pub judge_comparisons: Vec<Comparison>,
+    /// The runs that a judge failed on: the rows of `judge-failures.csv`.
+    pub judge_failures: Vec<FailedRun>,
     /// The results that were computed elsewhere: the rows of `imported.csv`.
     pub imported: Vec<ImportedRun>,
     /// The columns of those files, which depend on the task and on what is swept.
@@ -67,6 +69,7 @@ pub fn analyse(store: &Store, study: StudyId, filter: &ReportFilter) -> Result<S
         failures: rows::failures(results).collect(),
         judges: rows::judged_runs(&analysis).collect(),
         judge_comparisons: analysis.judges.iter().flat_map(rows::comparisons).collect(),
+        judge_failures: rows::judge_failures(&analysis).collect(),
         imported: rows::imported_runs(results).collect(),
         headers: CsvHeaders::new(results),
     })

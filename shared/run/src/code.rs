@@ -5,6 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use swarmsift_search::{PartVersion, part_version, parts, parts_of};
 use swarmsift_study::{BuiltInCode, RunSpec};
+use swarmsift_types::ModelSpec;
 
 use crate::known_answer::{PIPELINE_ANSWER, known_answer, known_answers};
 use crate::run::CHECKPOINT_VERSION;
@@ -24,10 +25,15 @@ pub fn built_in_code() -> BuiltInCode {
 
 /// The identities that a worker must have announced to compute this run as this build would.
 pub fn identities_needed(spec: &RunSpec) -> Vec<String> {
-    let model = model_identity(known_answer(&spec.fitness.model));
+    let model = identity_of_model(&spec.fitness.model);
     let pipeline = spec.pipeline.map(|_| pipeline_identity());
     let searches = parts_of(&spec.settings).map(identity);
     searches.chain([model]).chain(pipeline).collect()
+}
+
+/// The same for a model alone.
+pub fn identity_of_model(model: &ModelSpec) -> String {
+    model_identity(known_answer(model))
 }
 
 /// The format in which a worker with this `code` saves the run. `None` stands for the format of this build.

@@ -11,7 +11,7 @@ use swarmsift_study::job::{Advanced, Job, JobOutcome, JobStats};
 use crate::advance::advance;
 use crate::bounds::SplitFitness;
 use crate::cpu_clock::CpuClock;
-use crate::{PythonContext, Run, RunError, SplitCache};
+use crate::{PythonContext, Run, RunError, SplitCache, judge};
 
 /// Does `job` on the calling thread. Setting `interrupt` ends it after the mask at hand.
 pub fn execute(job: Job, samples: Arc<Samples>, splits: &SplitCache, interrupt: &AtomicBool) -> JobOutcome {
@@ -50,11 +50,17 @@ pub fn execute(job: Job, samples: Arc<Samples>, splits: &SplitCache, interrupt: 
                 JobOutcome::Advanced(advanced, stats)
             }))
         }
+        Job::Judge(judging) => {
+            let judged = judge(&judging, &samples, splits, interrupt)?;
+            Ok(judged.map_or(JobOutcome::Returned, |(judgement, stats)| {
+                JobOutcome::Judged(judgement, stats)
+            }))
+        }
     });
     outcome.unwrap_or_else(|error| JobOutcome::Failed(error.0))
 }
 
-/// Does an Advance job of a run that has Python optimizers. `Ok(None)` is an interrupted run that cannot be saved.
+/// Does an Advance job of a run that has Python code. `Ok(None)` is an interrupted run that cannot be saved.
 pub fn execute_python(
     spec: RunSpec,
     saved: Option<&[u8]>,

@@ -51,6 +51,10 @@ impl Shape {
         self.rows * self.features
     }
 
+    fn dataset_bytes(self) -> u64 {
+        8 * self.values() + 16 * self.rows + self.features
+    }
+
     /// The scaled rows of one search with their scaler and lists of rows, and the model's copy of them.
     pub(crate) fn split_bytes(self, model: &ModelSpec) -> u64 {
         4 * self.values() + 64 * (self.features + 2 * self.rows) + model_memory(model, self).0
@@ -77,6 +81,22 @@ impl Footprint {
         Self::new(&plan.spec(run), (&plan.datasets[run.dataset as usize]).into())
     }
 
+    /// What a judge needs to score a run on `dataset`. It copies only the selected features, which may be all.
+    pub fn of_judging(model: &ModelSpec, spec: &RunSpec, dataset: &DatasetEntry) -> MemoryNeed {
+        let all = Shape::from(dataset);
+        let selected = Shape {
+            features: (spec.settings.max_features).map_or(all.features, |cap| all.features.min(cap as u64)),
+            ..all
+        };
+        let process = model.python_code().map_or(0, |_| PROCESS_BYTES + all.dataset_bytes());
+        MemoryNeed {
+            dataset: all.dataset_bytes(),
+            run: selected.dataset_bytes() + 4 * selected.values() + selected.split_bytes(model) + process,
+            thread: BASE_BYTES + model_memory(model, selected).1 + 48 * all.rows * (all.classes + 1),
+            message: 16 * spec.validation.searches() as u64 * selected.features,
+        }
+    }
+
     pub fn new(spec: &RunSpec, shape: Shape) -> Self {
         let Shape { rows, features, .. } = shape;
         let search = swarmsift_search::memory(&spec.settings, spec.budget, rows as usize, features as usize);
@@ -87,14 +107,13 @@ impl Footprint {
 
         let split = shape.split_bytes(&spec.fitness.model);
         let score = MemoryNeed {
-            dataset: 8 * shape.values() + 16 * rows + features,
+            dataset: shape.dataset_bytes(),
             run: split,
             thread: BASE_BYTES + model_memory(&spec.fitness.model, shape).1,
             message: 0,
         };
         let fits_pipelines = spec.pipeline.is_some() && spec.validation.protocol != Protocol::CvOnly;
-        let runs_own_code =
-            spec.settings.runs_python() || spec.settings.runs_command() || spec.fitness.model.python_code().is_some();
+        let runs_own_code = !spec.python_needs().is_empty() || spec.settings.runs_command();
         // Saving, testing a subset on a split of its own and fitting a pipeline never happen at once.
         let passing = [
             state.map_or(0, |bytes| COPIES_TO_SAVE * bytes),
@@ -133,6 +152,8 @@ fn model_memory(model: &ModelSpec, shape: Shape) -> (u64, u64) {
                 4 * padded + 48 * features + 4 * pairs + 512 * rows,
             )
         }
+        // What an estimator holds is not known. This allows for scikit-learn itself, and a few copies of the rows.
+        ModelSpec::Python(_) => (4 * values, (128 << 20) + 48 * values),
         // Any other is taken to copy the rows for each fit, and to solve a system over its rows or its features.
         _ => {
             let side = rows.min(2000).max(features.min(rows));

@@ -7,9 +7,10 @@ use swarmsift_data::{Digest, Mask, Prepared, Samples, Scaler, Targets};
 use swarmsift_models::{ScoringRows, SubsetScorer, scorer};
 use swarmsift_stats::Confusion;
 use swarmsift_study::{SearchRows, SplitSpec, Splits};
-use swarmsift_types::Predictions;
+use swarmsift_types::{ModelSpec, Predictions};
 
-use crate::{MemoryCache, RunError, Shape};
+use crate::python_model::PythonScorer;
+use crate::{MemoryCache, PythonModels, RunError, Shape};
 
 const CACHED_BYTES: usize = 128 << 20;
 
@@ -28,6 +29,7 @@ pub struct SplitData {
     scaled: OnceLock<(Scaler, Arc<Prepared>)>,
     testing: OnceLock<Prepared>,
     scorer: OnceLock<Box<dyn SubsetScorer>>,
+    python: Option<Arc<PythonModels>>,
 }
 
 impl SplitData {
@@ -52,6 +54,7 @@ impl SplitData {
             scaled: OnceLock::new(),
             testing: OnceLock::new(),
             scorer: OnceLock::new(),
+            python: None,
         })
     }
 
@@ -117,9 +120,18 @@ impl SplitData {
                     test: self.testing(),
                 },
             };
-            scorer(&self.spec.model, rows)
+            self.scorer_on(rows)
         };
         self.scorer.get_or_init(build).as_ref()
+    }
+
+    fn scorer_on(&self, rows: ScoringRows) -> Box<dyn SubsetScorer> {
+        match (&self.spec.model, &self.python) {
+            (ModelSpec::Python(model), Some(python)) => {
+                Box::new(PythonScorer::new(python.clone(), model, self.spec.seed, rows))
+            }
+            (model, _) => scorer(model, rows),
+        }
     }
 
     /// How the subset classifies the test rows, if there are any.
@@ -138,8 +150,9 @@ impl SplitData {
             &self.training().with_only(&features),
             &self.testing().with_only(&features),
         );
-        let predictions =
-            scorer(&self.spec.model, ScoringRows::TrainTest { train, test }).predict(&Mask::full(features.len()));
+        let predictions = self
+            .scorer_on(ScoringRows::TrainTest { train, test })
+            .predict(&Mask::full(features.len()));
         Some(predictions)
     }
 
@@ -181,7 +194,10 @@ impl SplitData {
 }
 
 /// The splits lately used in this process. The algorithms of a study share them, seed by seed.
-pub struct SplitCache(MemoryCache<Vec<u8>, SplitData>);
+pub struct SplitCache {
+    splits: MemoryCache<Vec<u8>, SplitData>,
+    python: Option<Arc<PythonModels>>,
+}
 
 impl SplitCache {
     /// It keeps a split for each of `threads`, whatever their size.
@@ -191,21 +207,43 @@ impl SplitCache {
 
     /// The same, with this much memory for further splits.
     pub fn with_budget(bytes: usize, threads: usize) -> Self {
-        Self(MemoryCache::new(bytes, threads + 1))
+        Self {
+            splits: MemoryCache::new(bytes, threads + 1),
+            python: None,
+        }
+    }
+
+    /// The same, for a process that can fit models in Python.
+    #[must_use]
+    pub fn with_python(self, models: Arc<PythonModels>) -> Self {
+        let python = Some(models);
+        Self { python, ..self }
     }
 
     /// See [`MemoryCache::limit_idle`]. Splits of other datasets than `next` are dropped at once, as they keep those
     /// datasets in memory.
     pub fn limit_idle(&self, bytes: usize, next: Option<Digest>) {
-        self.0.limit_idle(bytes);
-        self.0
+        self.splits.limit_idle(bytes);
+        self.splits
             .trim(|_, split| split.is_some_and(|split| Some(split.spec.dataset) == next));
     }
 
     pub fn get(&self, spec: SplitSpec, samples: &Arc<Samples>) -> Result<Arc<SplitData>, RunError> {
         let bytes = Shape::from(&**samples).split_bytes(&spec.model) as usize;
-        crate::test_model(&spec.model).map_err(|error| RunError(error.to_string()))?;
         let key = rmp_serde::to_vec_named(&spec).expect("a split's settings serialise");
-        self.0.get(&key, || Ok((SplitData::new(spec, samples.clone())?, bytes)))
+        self.splits
+            .get(&key, || Ok((self.build(spec, samples.clone())?, bytes)))
+    }
+
+    /// A split that is not kept.
+    pub(crate) fn build(&self, spec: SplitSpec, samples: Arc<Samples>) -> Result<SplitData, RunError> {
+        crate::test_model(&spec.model).map_err(|error| RunError(error.to_string()))?;
+        if spec.model.python_code().is_some() && self.python.is_none() {
+            return Err(RunError("its model is in Python, and this process has none".to_owned()));
+        }
+        Ok(SplitData {
+            python: self.python.clone(),
+            ..SplitData::new(spec, samples)?
+        })
     }
 }

@@ -52,7 +52,7 @@ impl Writer {
         let own = store.intact_study(id)?;
         let (mut cells, mut datasets): (HashSet<Digest>, HashSet<Digest>) = match &own {
             Some(study) => (
-                study.plan.cells().collect(),
+                study.plan.stored_cells().collect(),
                 study.plan.datasets.iter().map(|dataset| dataset.digest).collect(),
             ),
             // A damaged plan no longer says what is its own, so all that no intact study uses goes with it.
@@ -62,7 +62,7 @@ impl Writer {
             let Some(other) = store.intact_study(other)? else {
                 continue;
             };
-            for cell in other.plan.cells() {
+            for cell in other.plan.stored_cells() {
                 cells.remove(&cell);
             }
             for dataset in &other.plan.datasets {

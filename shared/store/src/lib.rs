@@ -8,6 +8,7 @@ mod copy;
 mod delete;
 mod file;
 mod format1;
+mod judgings;
 mod read;
 mod repair;
 mod runs;

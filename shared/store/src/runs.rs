@@ -14,6 +14,9 @@ use crate::{Store, StoreError, StoreErrorKind, checksum, schema};
 /// The reason given for a run that counts as failed because it is damaged.
 pub const DAMAGED_RUN: &str = "its stored result is damaged; run or submit the study again, and it is computed anew";
 
+/// A page of runs or judgements ends once it has this size.
+pub(crate) const PAGE_BYTES: usize = 1 << 20;
+
 /// Values of a cell's runs, each with its seed.
 pub type BySeed<T> = Vec<(u64, T)>;
 
@@ -114,7 +117,6 @@ impl Store {
         serial: u64,
         first_seed: u64,
     ) -> Result<BySeed<Option<EncodedRun>>, StoreError> {
-        const PAGE_BYTES: usize = 1 << 20;
         let Ok(first_seed) = i64::try_from(first_seed) else {
             return Ok(Vec::new());
         };
@@ -186,6 +188,13 @@ impl Store {
             })?;
             Ok(rows.collect::<Result<_, _>>()?)
         })
+    }
+
+    /// A run's result, unless the run is unfinished or damaged.
+    pub fn result(&self, run: RunKey) -> Result<Option<RunResult>, StoreError> {
+        let of_seed = ("AND seed = ?", (run.cell.0, run.seed as i64));
+        let mut rows = self.rows(RUNS, run.cell, of_seed, |result, _| decode(result))?;
+        Ok(rows.pop().and_then(|(_, result)| result))
     }
 
     /// A run's detail, unless the run is unfinished or damaged.

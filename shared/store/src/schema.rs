@@ -49,12 +49,13 @@ const FORMAT_1: &str = "PRAGMA application_id = 0x73777366;
 
 /// Plans changed too, and `format1` reads the old ones. Rows that format 1 stored have no checksum.
 const FORMAT_2: &str = "CREATE TABLE judgements (
+        serial INTEGER PRIMARY KEY AUTOINCREMENT,
         cell BLOB NOT NULL,
         seed INTEGER NOT NULL,
         judge BLOB NOT NULL,        -- hash of the judge's model, which is no part of the run's identity
         judgement BLOB NOT NULL,    -- MessagePack
         checksum INTEGER NOT NULL,
-        PRIMARY KEY (cell, judge, seed)
+        UNIQUE (cell, judge, seed)
     ) STRICT;
     ALTER TABLE studies ADD COLUMN checksum INTEGER;
     ALTER TABLE datasets ADD COLUMN checksum INTEGER;

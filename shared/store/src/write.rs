@@ -7,18 +7,29 @@ use std::time::{Duration, SystemTime};
 
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 use swarmsift_data::{Digest, Targets};
-use swarmsift_study::{EncodedRun, Judgement, Plan, RunKey, StudyId};
+use swarmsift_study::{EncodedRun, Judgement, Plan, RunKey, StudyId, judging_cell};
 
 use crate::{FILE_NAME, LOCK_NAME, Store, StoreError, StoreErrorKind, checksum, file, schema, within};
 
 /// How long a change waits for readers before the writer moves to a copy of the database.
 const READER_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// What happened to a run.
+/// What happened to a run, or to a judging under its [`Plan::judging_key`].
 pub enum Change {
     Finished(EncodedRun),
-    Failed { reason: String },
-    Checkpoint { build: String, state: Vec<u8> },
+    Failed {
+        reason: String,
+    },
+    Checkpoint {
+        build: String,
+        state: Vec<u8>,
+    },
+    /// An encoded judgement of a run of `cell`.
+    Judged {
+        cell: Digest,
+        judge: Digest,
+        judgement: Vec<u8>,
+    },
 }
 
 /// The one process that may change a store. Every change is a transaction, on disk when its call returns.
@@ -78,12 +89,12 @@ impl Writer {
         }
     }
 
-    /// Makes this the latest study, and forgets that it was cancelled or that any of its runs failed.
+    /// Makes this the latest study, and forgets that it was cancelled or that any run or judge failed.
     /// `targets` are those of the plan's datasets, in order; they may be left out if the study is already here.
     pub fn put_study(&mut self, id: StudyId, owner: &str, plan: &Plan, targets: &[&Targets]) -> Result<(), StoreError> {
         let (id, json) = (id.to_string(), serde_json::to_string(plan).expect("a plan serialises"));
         let checksum = checksum::of(&[id.as_bytes(), owner.as_bytes(), json.as_bytes()]);
-        let cells = plan.cells().collect();
+        let cells = plan.stored_cells().collect();
         self.change(|change| {
             change.execute(
                 "REPLACE INTO studies VALUES (?, (SELECT coalesce(max(position), 0) + 1 FROM studies), ?, 0, ?, ?)",
@@ -136,6 +147,16 @@ impl Writer {
                             params![cell, seed, result, detail, checksum::of_run(run, result, detail)],
                         )
                     }
+                    Change::Judged { cell, judge, judgement } => execute(
+                        "REPLACE INTO judgements (cell, seed, judge, judgement, checksum) VALUES (?, ?, ?, ?, ?)",
+                        params![
+                            cell.0,
+                            seed,
+                            judge.0,
+                            judgement,
+                            checksum::of_run(RunKey { cell: *cell, ..run }, &judge.0, judgement)
+                        ],
+                    ),
                     Change::Failed { reason } => {
                         execute("INSERT INTO failures VALUES (?, ?, ?)", params![cell, seed, reason])
                     }
@@ -151,28 +172,12 @@ impl Writer {
 
     /// Stores a judge's score of a finished run.
     pub fn put_judgement(&mut self, run: RunKey, judge: Digest, judgement: &Judgement) -> Result<(), StoreError> {
-        self.put_judgements([(run, judge, judgement)])
-    }
-
-    /// Stores judges' scores of finished runs, all or none.
-    pub fn put_judgements<'a>(
-        &mut self,
-        judgements: impl IntoIterator<Item = (RunKey, Digest, &'a Judgement)>,
-    ) -> Result<(), StoreError> {
-        let encode = |judgement| rmp_serde::to_vec_named(judgement).expect("a judgement serialises");
-        let rows = Vec::from_iter(
-            judgements
-                .into_iter()
-                .map(|(run, judge, judgement)| (run, judge, encode(judgement))),
-        );
-        self.change(|change| {
-            let mut insert = change.prepare_cached("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?)")?;
-            for (run, judge, judgement) in &rows {
-                let checksum = checksum::of_run(*run, &judge.0, judgement);
-                insert.execute(params![run.cell.0, run.seed as i64, judge.0, judgement, checksum])?;
-            }
-            Ok(())
-        })
+        let (cell, judgement) = (run.cell, judgement.encode());
+        let key = RunKey {
+            cell: judging_cell(cell, judge),
+            ..run
+        };
+        self.commit([(&key, &Change::Judged { cell, judge, judgement })])
     }
 
     /// Drops these runs, so that they are computed again.

@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use swarmsift_types::Settings;
+use swarmsift_data::Digest;
+use swarmsift_types::{ModelSpec, PythonCode, Settings};
+
+use crate::{AlgorithmConfig, Judge};
 
 /// The identity of the right to start commands. Only the worker inside a local study has it.
 const COMMANDS: &str = "commands";
@@ -17,6 +20,54 @@ pub struct BuiltInCode {
     pub state_formats: BTreeMap<String, String>,
 }
 
+/// Python code that a job runs.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PythonNeed {
+    pub code: PythonCode,
+    /// What a worker must offer to be given that job.
+    pub capability: String,
+}
+
+impl PythonNeed {
+    /// That of a model, if it is in Python.
+    ///
+    /// A library may take text as a path to read or as code to run. So the capability covers the arguments that hold any,
+    /// and only the numbers and switches are left to whoever submits a study.
+    pub fn of_model(model: &ModelSpec) -> Option<Self> {
+        let ModelSpec::Python(model) = model else { return None };
+        let texts = Vec::from_iter(model.parameters.iter().filter(|(_, value)| has_text(value)));
+        let offered = serde_json::to_vec(&(&model.code.identity, texts)).expect("arguments serialise");
+        Some(Self {
+            code: model.code.clone(),
+            capability: format!("model:{}", Digest::of(&offered)),
+        })
+    }
+
+    /// Those of a run's optimizers and of its fitness's model.
+    pub fn of_run(settings: &Settings, model: &ModelSpec) -> Vec<Self> {
+        let of_optimizer = |code: &PythonCode| Self {
+            code: code.clone(),
+            capability: code.identity.clone(),
+        };
+        let optimizers = settings.python_code().map(of_optimizer);
+        optimizers.chain(Self::of_model(model)).collect()
+    }
+
+    /// Those of a whole study.
+    pub fn of_study(algorithms: &[AlgorithmConfig], judges: &[Judge]) -> BTreeSet<Self> {
+        let of_runs = (algorithms.iter()).flat_map(|config| Self::of_run(&config.settings, &config.fitness.model));
+        let of_judges = judges.iter().filter_map(|judge| Self::of_model(&judge.model));
+        of_runs.chain(of_judges).collect()
+    }
+}
+
+fn has_text(value: &serde_json::Value) -> bool {
+    match value {
+        serde_json::Value::Array(items) => items.iter().any(has_text),
+        other => other.is_string() || other.is_object(),
+    }
+}
+
 /// A set of things that a worker has or that a run needs, each known by its identity. Clones are cheap.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Capabilities {
@@ -25,10 +76,14 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
-    /// What a run with these settings needs.
-    pub fn needed_by(settings: &Settings) -> Self {
-        let python = settings.python_code().map(|code| code.identity.as_str());
-        python.chain(settings.runs_command().then_some(COMMANDS)).collect()
+    /// What a run with these settings and this model needs.
+    pub fn needed_by(settings: &Settings, model: &ModelSpec) -> Self {
+        let python = PythonNeed::of_run(settings, model)
+            .into_iter()
+            .map(|need| need.capability);
+        python
+            .chain(settings.runs_command().then(|| COMMANDS.to_owned()))
+            .collect()
     }
 
     /// The same for a run of `user`, or for a worker that computes for `user` alone.

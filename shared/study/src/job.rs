@@ -1,4 +1,4 @@
-//! The two jobs that a worker does, and the messages about them. Both are pure functions, so doing one twice is harmless.
+//! The jobs that a worker does, and the messages about them. All are pure functions, so doing one twice is harmless.
 
 use std::ops::AddAssign;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use swarmsift_data::{Digest, Mask, Scaling};
 use swarmsift_types::{BatchBounds, Budget, Losses, ModelSpec, PipelineSpec, Settings};
 
-use crate::{EncodedRun, Fitness, FoldCount, Validation};
+use crate::{EncodedRun, Fitness, FoldCount, PythonNeed, Validation};
 
 /// All that a run's result depends on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,6 +29,11 @@ pub struct RunSpec {
 }
 
 impl RunSpec {
+    /// The Python code of its optimizers and of its fitness.
+    pub fn python_needs(&self) -> Vec<PythonNeed> {
+        PythonNeed::of_run(&self.settings, &self.fitness.model)
+    }
+
     /// The split of the run's search with this index.
     pub fn split(&self, index: usize) -> SplitSpec {
         SplitSpec {
@@ -56,6 +61,15 @@ pub struct SplitSpec {
     pub index: usize,
 }
 
+/// All that a judge's score of a run depends on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Judging {
+    /// The split of the run's first search, with the judge as its model.
+    pub split: SplitSpec,
+    /// The features that each search selected.
+    pub subsets: Vec<Vec<u32>>,
+}
+
 /// Identifies one attempt at a job. Its outcome carries this id, so that late and duplicate outcomes can be ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AttemptId {
@@ -78,6 +92,8 @@ pub enum Job {
         saved: Option<Arc<[u8]>>,
         slice: Duration,
     },
+    /// Scores a finished run's subsets with a judge.
+    Judge(Box<Judging>),
 }
 
 /// The memory that a job needs on its worker, in bytes, by what shares it.
@@ -117,6 +133,8 @@ pub enum CoordinatorMessage {
 pub enum JobOutcome {
     Scored(Losses, JobStats),
     Advanced(Advanced, JobStats),
+    /// An encoded [`Judgement`](crate::Judgement).
+    Judged(Vec<u8>, JobStats),
     /// The job would fail on any worker.
     Failed(String),
     /// The job was interrupted or never started, and can be given to another worker.
@@ -140,6 +158,16 @@ impl Job {
         match self {
             Self::Score { split, .. } => split.dataset,
             Self::Advance { spec, .. } => spec.dataset,
+            Self::Judge(judging) => judging.split.dataset,
+        }
+    }
+
+    /// The Python code that it runs. A job that has any is done in a host.
+    pub fn python_needs(&self) -> Vec<PythonNeed> {
+        match self {
+            Self::Score { .. } => Vec::new(),
+            Self::Advance { spec, .. } => spec.python_needs(),
+            Self::Judge(judging) => Vec::from_iter(PythonNeed::of_model(&judging.split.model)),
         }
     }
 }

@@ -24,13 +24,13 @@ mod splits;
 pub mod status;
 
 pub use algorithm_config::{AlgorithmConfig, SweptValue, find_by_label};
-pub use capabilities::{BuiltInCode, Capabilities};
+pub use capabilities::{BuiltInCode, Capabilities, PythonNeed};
 pub use dataset_entry::DatasetEntry;
 pub use fold_count::{FoldCount, ParseFoldCountError};
 pub use ids::{RunId, RunKey, StudyId};
 pub use imported::{ImportedResults, ImportedRow, MAX_IMPORTED_ROWS};
 pub use job::{RunSpec, SplitSpec};
-pub use judge::Judge;
+pub use judge::{Judge, JudgingId, judging_cell};
 pub use plan::{Design, MAX_JUDGES, MAX_RUNS, Plan, PlanError};
 pub use predictions::{PackedPredictions, PooledPredictions};
 pub use registry::{AlgorithmDescription, Registry};

@@ -1,6 +1,6 @@
 //! A study with every default filled in and every sweep multiplied out. It holds no data and names no data file.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::hash::Hash;
 use std::ops::{Deref, DerefMut};
@@ -12,8 +12,8 @@ use swarmsift_types::{Budget, Settings};
 use crate::identity::{self, Fingerprints};
 use crate::settings::check_model;
 use crate::{
-    AlgorithmConfig, AlgorithmDescription, Capabilities, DatasetEntry, ImportedResults, Judge, Registry, RunId, RunKey,
-    RunSpec, Splits, Statistics, StudyId, Validation,
+    AlgorithmConfig, AlgorithmDescription, Capabilities, DatasetEntry, ImportedResults, Judge, PythonNeed, Registry,
+    RunId, RunKey, RunSpec, Splits, Statistics, StudyId, Validation,
 };
 
 /// The most runs that one study may have.
@@ -21,6 +21,9 @@ pub const MAX_RUNS: usize = 2_000_000;
 
 /// The most judges that one study may have.
 pub const MAX_JUDGES: usize = 32;
+
+/// The most that a study's runs times its judges may be.
+const MAX_JUDGEMENTS: usize = 4 * MAX_RUNS;
 
 /// Why a design cannot be run.
 #[derive(Debug, thiserror::Error)]
@@ -238,16 +241,20 @@ impl Plan {
         self.algorithms.iter().any(|config| config.settings.runs_command())
     }
 
-    /// Whether any algorithm is Python code.
+    /// Whether any algorithm, fitness or judge is Python code.
     pub fn runs_python(&self) -> bool {
-        self.algorithms.iter().any(|config| config.settings.runs_python())
+        !self.python_needs().is_empty()
+    }
+
+    /// All of that code.
+    pub fn python_needs(&self) -> BTreeSet<PythonNeed> {
+        PythonNeed::of_study(&self.algorithms, &self.judges)
     }
 
     /// What a worker needs for the runs of each algorithm.
     pub fn needs(&self) -> Vec<Capabilities> {
-        let settings = self.algorithms.iter().map(|config| &config.settings);
-        settings
-            .map(|settings| Capabilities::needed_by(settings).with_user(self.user()))
+        (self.algorithms.iter())
+            .map(|config| Capabilities::needed_by(&config.settings, &config.fitness.model).with_user(self.user()))
             .collect()
     }
 
@@ -333,6 +340,10 @@ impl Design {
         }
         require(self.judges.len() <= MAX_JUDGES, || {
             format!("a study may have at most {MAX_JUDGES} judges")
+        })?;
+        let judgements = runs * self.judges.len();
+        require(judgements <= MAX_JUDGEMENTS, || {
+            format!("the study's judges would score {judgements} runs in all; the limit is {MAX_JUDGEMENTS}")
         })?;
         distinct("judge", self.judges.iter().map(|judge| &judge.label))?;
         for judge in &self.judges {

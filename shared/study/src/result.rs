@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use swarmsift_stats::{Confusion, Residuals};
 use swarmsift_types::{Migration, ModelChoice, Predictions, Score, Stop, Trace};
 
-use crate::PackedPredictions;
+use crate::{DatasetEntry, PackedPredictions};
 
 /// Predictions set against the truth, in the form that the target calls for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +34,21 @@ pub struct Judgement {
     pub auc: Option<f64>,
     /// For the same rows as [`RunDetail::predictions`].
     pub predictions: PackedPredictions,
+}
+
+impl Judgement {
+    /// As it travels and is stored: in MessagePack, with field names.
+    pub fn encode(&self) -> Vec<u8> {
+        rmp_serde::to_vec_named(self).expect("a judgement serialises")
+    }
+
+    /// Whether these bytes could be a judgement on `dataset`. Those from another process are checked before they are kept.
+    pub fn is_well_formed(encoded: &[u8], dataset: &DatasetEntry) -> bool {
+        rmp_serde::from_slice(encoded).is_ok_and(|Self { evaluation, auc, .. }| {
+            evaluation.confusion().map_or(0, Confusion::classes) == dataset.classes.len()
+                && auc.is_none_or(|auc| (0.0..=1.0).contains(&auc))
+        })
+    }
 }
 
 /// The subset that one search chose, and how well it did.
@@ -126,6 +141,10 @@ pub struct EncodedRun {
 }
 
 impl EncodedRun {
+    pub fn decode_result(&self) -> Option<RunResult> {
+        rmp_serde::from_slice(&self.result).ok()
+    }
+
     /// Whether this could be a run on `features` features. Results from another process are checked before they are kept.
     pub fn is_well_formed(&self, features: usize) -> bool {
         match (rmp_serde::from_slice(&self.result), rmp_serde::from_slice(&self.detail)) {

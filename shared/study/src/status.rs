@@ -69,6 +69,9 @@ pub struct StudyStatus {
     pub runs: usize,
     pub finished: usize,
     pub failed: usize,
+    /// The judges' scores of those runs.
+    #[serde(default, skip_serializing_if = "JudgementCounts::is_empty")]
+    pub judgements: JudgementCounts,
     pub seconds_left: Option<f64>,
     /// The Python code that some of its runs wait for, because no worker has it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -79,6 +82,25 @@ pub struct StudyStatus {
     /// The bytes that its largest run needs, if no worker has them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory_needed: Option<u64>,
+}
+
+/// How far a study's judges are. Each makes one judgement of each run that has not failed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JudgementCounts {
+    pub total: usize,
+    pub finished: usize,
+    pub failed: usize,
+}
+
+impl JudgementCounts {
+    pub fn is_empty(&self) -> bool {
+        self.total == 0
+    }
+
+    /// Those that have neither finished nor failed.
+    pub fn remaining(&self) -> usize {
+        self.total - self.finished - self.failed
+    }
 }
 
 impl StudyStatus {
@@ -92,6 +114,7 @@ impl StudyStatus {
             runs: 0,
             finished: 0,
             failed: 0,
+            judgements: JudgementCounts::default(),
             seconds_left: None,
             missing_code: Vec::new(),
             missing_algorithms: Default::default(),
@@ -100,16 +123,17 @@ impl StudyStatus {
     }
 
     /// The status of a stored study, from its `unfinished` runs and whether each has failed. It is in the state that
-    /// `if_incomplete` gives, unless they all have.
+    /// `if_incomplete` gives, unless they all have and no judgement remains.
     pub fn new(
         id: StudyId,
         owner: String,
         plan: &Plan,
         unfinished: &[(RunId, bool)],
+        judgements: JudgementCounts,
         if_incomplete: impl FnOnce() -> StudyState,
     ) -> Self {
         let failed = unfinished.iter().filter(|(_, failed)| *failed).count();
-        let is_complete = failed == unfinished.len();
+        let is_complete = failed == unfinished.len() && judgements.remaining() == 0;
         Self {
             id,
             // One study's name must not make the status of all too large to send.
@@ -123,6 +147,7 @@ impl StudyStatus {
             runs: plan.run_count(),
             finished: plan.run_count() - unfinished.len(),
             failed,
+            judgements,
             seconds_left: None,
             missing_code: Vec::new(),
             missing_algorithms: Vec::new(),

@@ -1,4 +1,4 @@
-"""A host: a process that swarmsift starts to run users' optimizers, one job after another.
+"""A host: a process that swarmsift starts to run users' optimizers and models, one job after another.
 
 The extension module does the jobs, and calls `Host` to find, import and run the code.
 """
@@ -10,9 +10,10 @@ import os
 import sys
 import traceback
 from pathlib import Path
+from typing import Any
 
 from swarmsift import _core
-from swarmsift._host import forms, seeding, sources
+from swarmsift._host import estimators, forms, seeding, sources
 from swarmsift._host.errors import CodeError
 from swarmsift._host.loading import Code
 
@@ -42,6 +43,9 @@ class Host:
 
     def optimize(self, identity: str, task: _core.Task, fitness: _core.Objective) -> None:
         forms.optimize(self._code[identity], task, fitness)
+
+    def fit_and_predict(self, identity: str, *arguments: Any) -> estimators.Predictions:
+        return estimators.fit_and_predict(self._code[identity], *arguments)
 
     def flush(self) -> None:
         sys.stdout.flush()

@@ -1,4 +1,4 @@
-"""Imports an optimizer from its bundle, and gives every search the same start."""
+"""Imports an optimizer or a model from its bundle, and gives every search the same start."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ import os
 import pickle
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import reduce
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -43,8 +44,13 @@ class _ErrorSettings:
 _BASE_ERROR_SETTINGS = _ErrorSettings()
 
 
+def is_estimator(value: object) -> bool:
+    """Whether it is a class or an instance with the interface of scikit-learn."""
+    return hasattr(value, "fit") and hasattr(value, "predict")
+
+
 class Code(MetaPathFinder):
-    """An imported optimizer, and the finder of its own modules.
+    """An imported optimizer or model, and the finder of its own modules.
 
     Two optimizers may each have a `utils.py`, so only the modules of the active one are in `sys.modules`.
     """
@@ -79,6 +85,21 @@ class Code(MetaPathFinder):
         os.chdir(self._bundle.folder)
         self._settings_after_import.restore()
         seeding.seed_all(seed, self.survey.generators)
+
+    @contextmanager
+    def interposed(self, seed: int) -> Iterator[None]:
+        """Begins as a search does. An optimizer that is under way then goes on as if nothing had happened."""
+        paused, folder = Code._active, os.getcwd()
+        states = [seeding.get_state(generator) for generator in seeding.GLOBAL_GENERATORS]
+        try:
+            self.begin_search(seed)
+            yield
+        finally:
+            if paused:
+                paused.activate()
+            os.chdir(folder)
+            for generator, state in zip(seeding.GLOBAL_GENERATORS, states, strict=True):
+                seeding.set_state(generator, state)
 
     def has_changed(self) -> bool:
         """Whether the variables of its modules and classes differ from those that importing gave them."""
@@ -121,7 +142,7 @@ class Code(MetaPathFinder):
         self.activate()
         seeding.seed_all(0)
         self.target: Any = self._find_target()
-        if not callable(self.target):
+        if not callable(self.target) and not is_estimator(self.target):
             raise CodeError(f"`{self._bundle.name}` is a {type(self.target).__name__}, not a function or a class")
         self.survey = self._take_survey()
         self._settings_after_import = _ErrorSettings()

@@ -101,6 +101,8 @@ pub struct CsvHeaders {
     pub judges: Vec<String>,
     /// The header of `judge-comparisons.csv`.
     pub judge_comparisons: Vec<String>,
+    /// The header of `judge-failures.csv`.
+    pub judge_failures: Vec<String>,
     /// The header of `imported.csv`.
     pub imported: Vec<String>,
 }
@@ -135,6 +137,7 @@ impl CsvHeaders {
                 ["judge"].into_iter().chain(main()).chain(further()).chain(["estimate"]),
             ),
             judge_comparisons: [vec!["judge".to_owned()], comparisons.clone()].concat(),
+            judge_failures: per_run_header(results, ["judge", "reason"]),
             imported: Vec::from_iter(
                 ["dataset", "algorithm", "seed", "kind"]
                     .into_iter()

@@ -154,7 +154,7 @@ pub fn write_runs(store: &Store, results: &ResultGrid, folder: &mut Folder) -> R
     Ok(most_selected)
 }
 
-/// Writes `comparisons.csv` and, where they have rows, `failures.csv`, the judges' two files and `imported.csv`.
+/// Writes `comparisons.csv` and, where they have rows, `failures.csv`, the judges' files and `imported.csv`.
 pub fn write_rows(analysis: &Analysis, folder: &mut Folder) -> Result<(), WriteError> {
     let (results, headers) = (&analysis.results, CsvHeaders::new(&analysis.results));
     let mut comparisons = LazyFile::new("comparisons.csv", headers.comparisons);
@@ -181,13 +181,18 @@ pub fn write_rows(analysis: &Analysis, folder: &mut Folder) -> Result<(), WriteE
         let scores = results.metrics.scores().map(|metric| run.scores[&metric].into());
         judges.append_swept(folder, name.chain(scores).chain(values![run.estimate]), &run.swept)?;
     }
+    let mut judge_failures = LazyFile::new("judge-failures.csv", headers.judge_failures);
+    for run in rows::judge_failures(analysis) {
+        let row = values![&run.dataset, &run.algorithm, run.seed, run.judge.as_ref(), &run.reason];
+        judge_failures.append_swept(folder, row, &run.swept)?;
+    }
     let mut imported = LazyFile::new("imported.csv", headers.imported);
     for run in rows::imported_runs(results) {
         let name = values![&run.dataset, &run.algorithm, run.seed, run.kind].into_iter();
         let scores = imported_metrics(results).map(|metric| run.scores[&metric].into());
         imported.open(folder)?.row(name.chain(scores))?;
     }
-    [comparisons, of_judges, failures, judges, imported]
+    [comparisons, of_judges, failures, judges, judge_failures, imported]
         .into_iter()
         .try_for_each(LazyFile::finish)
 }

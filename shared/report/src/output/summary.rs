@@ -66,6 +66,8 @@ pub struct Summary {
 pub struct JudgeSummary {
     /// The judge's label.
     pub judge: String,
+    /// How many finished runs it failed to score.
+    pub failed: usize,
     /// Which algorithm leads, by how much, and whether that is significant.
     pub answer: String,
     /// The means of each algorithm on each dataset. They have no size or fitness.
@@ -113,6 +115,11 @@ pub struct MetricSummary {
 }
 
 impl Summary {
+    /// How often a judge failed to score a finished run.
+    pub fn failed_judgements(&self) -> usize {
+        self.judges.iter().map(|judge| judge.failed).sum()
+    }
+
     pub(crate) fn new(analysis: &Analysis) -> Self {
         let results = &analysis.results;
         let overview = |indices: &[GridIndex]| tables::overview(analysis, indices).with_first_key_in_title();
@@ -129,6 +136,7 @@ impl Summary {
             .zip(&results.plan.judges)
             .map(|(judged, judge)| JudgeSummary {
                 judge: judge.label.clone(),
+                failed: judged.results.failed(),
                 answer: headline::outcome(judged),
                 results: rows(judged, judged.results.indices()),
             });

@@ -24,6 +24,7 @@ pub fn caveats(analysis: &Analysis) -> Vec<String> {
         imbalanced(results),
         reconstructed(results),
         unjudged(analysis),
+        failed_judge(analysis),
     ];
     let all = all
         .into_iter()
@@ -136,6 +137,18 @@ fn unjudged(Analysis { results, judges, .. }: &Analysis) -> Option<String> {
     };
     let judges = list(judges.iter().filter_map(describe));
     (!judges.is_empty()).then(|| format!("Some finished runs have no score from a judge: {judges}."))
+}
+
+fn failed_judge(analysis: &Analysis) -> Option<String> {
+    let first = super::rows::judge_failures(analysis).next()?;
+    Some(format!(
+        "judge-failures.csv lists the runs that a judge failed on. The first is {} with {} on {}, seed {}: {}",
+        first.judge?,
+        first.algorithm,
+        first.dataset,
+        first.seed,
+        excerpt(&first.reason)
+    ))
 }
 
 /// Where each imported algorithm's results come from, and which tests they allow.

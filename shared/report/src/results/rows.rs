@@ -129,6 +129,9 @@ pub struct FailedRun {
     pub algorithm: String,
     /// The run's seed.
     pub seed: u64,
+    /// The judge that failed on it, if the run itself finished.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judge: Option<String>,
     /// The error's message.
     pub reason: String,
     /// The values that its algorithm has in a sweep.
@@ -150,10 +153,16 @@ pub fn failures(results: &ResultGrid) -> impl Iterator<Item = FailedRun> {
                     dataset: results.dataset_name(dataset).to_owned(),
                     algorithm: results.label(algorithm).to_owned(),
                     seed: *seed,
+                    judge: results.judge.as_ref().map(|judge| judge.label.to_owned()),
                     reason: reason.clone(),
                     swept: swept_fields(results, algorithm, ""),
                 })
         })
+}
+
+/// The runs that a judge failed on, by judge and then in plan order.
+pub fn judge_failures(analysis: &Analysis) -> impl Iterator<Item = FailedRun> {
+    analysis.judges.iter().flat_map(|judged| failures(&judged.results))
 }
 
 /// A two-sided Wilcoxon test of algorithm `a` against `b`, on one dataset and one metric.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use swarmsift_data::Digest;
 use swarmsift_stats::{SampleSummary, Stability, stability};
 use swarmsift_store::{Store, StoreError};
-use swarmsift_study::{DatasetEntry, ImportedResults, Plan, Protocol, RunDetail, RunKey, RunResult};
+use swarmsift_study::{DatasetEntry, ImportedResults, Plan, Protocol, RunDetail, RunKey, RunResult, judging_cell};
 
 use super::metrics::Metric;
 use super::run_metrics::RunMetrics;
@@ -93,9 +93,14 @@ impl RunGroup {
         let finished = judgements.map(|(seed, judgement)| {
             RunMetrics::empty(seed, is_pooled).with_scores(&judgement.evaluation, judgement.auc, entry)
         });
+        let finished = Vec::from_iter(finished);
+        let mut failures = in_seed_order(&self.seeds(), store.failures(judging_cell(cell, judge))?);
+        let judged: HashSet<u64> = finished.iter().map(|run| run.seed).collect();
+        failures.retain(|(seed, _)| !judged.contains(seed));
         Ok(Self {
             cell: self.cell,
-            finished: finished.collect(),
+            finished,
+            failures,
             ..Self::default()
         })
     }

@@ -1,6 +1,6 @@
 //! Turns a [`StudySpec`] into a [`Plan`].
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use swarmsift_data::Samples;
@@ -13,7 +13,8 @@ use super::sweep::{MAX_SETTINGS, grid};
 use super::{BudgetSpec, DataSource, KeyError, PythonSource, SpecError, StudySpec};
 use crate::algorithm_config::qualify_shared_keys;
 use crate::{
-    AlgorithmConfig, DatasetEntry, Design, Plan, Protocol, Registry, Splits, SweptValue, Validation, find_by_label,
+    AlgorithmConfig, DatasetEntry, Design, Plan, Protocol, PythonNeed, Registry, Splits, SweptValue, Validation,
+    find_by_label,
 };
 
 const DEFAULT_ITERATIONS: u64 = 100;
@@ -51,14 +52,17 @@ impl StudySpec {
             .map_err(|error| self.origin.locate(error))
     }
 
-    /// Checks the study's algorithms and multiplies out their sweeps. It reads no data.
-    pub fn plan_algorithms(
+    /// Checks the study's algorithms, fitness and judges, and gives the Python code among them. It reads no data.
+    pub fn python_needs(
         &self,
         registry: &dyn Registry,
         python: &mut dyn PythonSource,
-    ) -> Result<Vec<AlgorithmConfig>, SpecError> {
-        let configs = (self.budget.resolve()).and_then(|budget| self.algorithm_configs(budget, registry, python));
-        configs.map_err(|error| self.origin.locate(error))
+    ) -> Result<BTreeSet<PythonNeed>, SpecError> {
+        let mut needs = || -> Result<_, KeyError> {
+            let algorithms = self.algorithm_configs(self.budget.resolve()?, registry, python)?;
+            Ok(PythonNeed::of_study(&algorithms, &self.resolve_judges(python)?))
+        };
+        needs().map_err(|error| self.origin.locate(error))
     }
 
     fn try_plan(
