@@ -18,6 +18,7 @@ mod node_settings;
 mod permissions;
 mod predict;
 mod protocol;
+mod regression;
 mod report;
 mod score;
 mod select;

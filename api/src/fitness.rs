@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use swarmsift_data::{Mask, Samples, Scaler, split};
 use swarmsift_models::{ScoringRows, SubsetScorer};
-use swarmsift_study::Fitness;
+use swarmsift_study::{Fitness, Strata};
 use swarmsift_text::count;
 use swarmsift_types::Losses;
 
@@ -36,17 +36,36 @@ pub enum Folds {
 pub struct SubsetScore {
     /// The number of features in it.
     pub size: u32,
-    /// The rows that it misclassifies.
-    pub errors: u32,
-    /// The share of rows that it classifies correctly.
-    pub accuracy: f64,
+    /// The scores of its predictions.
+    #[serde(flatten)]
+    pub predictions: PredictionScores,
     /// What a search minimises.
     pub fitness: f64,
 }
 
+/// The scores of a subset's predictions, by task.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum PredictionScores {
+    /// For a target of classes.
+    Classification {
+        /// The rows that it misclassifies.
+        errors: u32,
+        /// The share of rows that it classifies correctly.
+        accuracy: f64,
+    },
+    /// For a continuous target.
+    Regression {
+        /// The share of the target's variance that it explains.
+        r2: f64,
+        /// The root mean squared error.
+        rmse: f64,
+    },
+}
+
 /// Cross-validates subsets on all rows of a dataset. Scaling is fitted on all rows too.
 ///
-/// The accuracy is optimistic for a subset that was chosen by it.
+/// The score is optimistic for a subset that was chosen by it.
 ///
 /// ```
 /// use swarmsift::data::{Mask, ReadOptions, read};
@@ -61,15 +80,16 @@ pub struct SubsetScore {
 pub struct FitnessFunction {
     fitness: Fitness,
     scorer: Box<dyn SubsetScorer>,
-    class_counts: Vec<usize>,
+    strata: Strata,
     features: usize,
 }
 
 impl FitnessFunction {
     /// Scales the rows and prepares the model.
     pub fn new(samples: &Samples, fitness: Fitness, folds: Folds) -> Result<Self> {
-        fitness.check().map_err(|error| Error::invalid(error.to_string()))?;
-        swarmsift_run::test_model(&fitness.model)?;
+        let task = samples.targets().task();
+        (fitness.check().and_then(|()| fitness.check_task(task))).map_err(|error| Error::invalid(error.to_string()))?;
+        swarmsift_run::test_model(&fitness.model, task)?;
         if fitness.model.python_code().is_some() {
             return Err(Error::invalid("a model in Python can be the fitness only in a study"));
         }
@@ -90,7 +110,7 @@ impl FitnessFunction {
                     folds: &folds,
                 },
             ),
-            class_counts: targets.class_counts(rows),
+            strata: Strata::new(targets, &rows),
             features: samples.features(),
             fitness,
         })
@@ -166,16 +186,22 @@ impl FitnessFunction {
     }
 
     fn scores(&self, masks: &[Mask], losses: &Losses) -> Vec<SubsetScore> {
-        let rows = self.class_counts.iter().sum::<usize>() as f64;
+        let rows = self.strata.rows.iter().sum::<usize>() as f64;
         let score = |(mask, losses): (&Mask, &[f64])| {
-            let score = self
-                .fitness
-                .score(losses, &self.class_counts, mask.size(), self.features);
-            let errors: f64 = losses.iter().sum();
+            let score = self.fitness.score(losses, &self.strata, mask.size(), self.features);
+            let loss: f64 = losses.iter().sum();
             SubsetScore {
                 size: score.size,
-                errors: errors as u32,
-                accuracy: (rows - errors) / rows,
+                predictions: match self.strata.total_squares {
+                    None => PredictionScores::Classification {
+                        errors: loss as u32,
+                        accuracy: (rows - loss) / rows,
+                    },
+                    Some(total_squares) => PredictionScores::Regression {
+                        r2: 1.0 - loss / total_squares,
+                        rmse: (loss / rows).sqrt(),
+                    },
+                },
                 fitness: score.fitness,
             }
         };

@@ -32,7 +32,7 @@ fn key(name: &str) -> String {
 /// A row of the file, and what has been read of it.
 type Row = (usize, ImportedRow);
 
-/// A cell such as `0.95`, `95%` or `95.0 ± 1.2`.
+/// A cell such as `0.95`, `95%`, `95.0 ± 1.2` or `95.0 (1.2)`.
 #[derive(Clone, Copy)]
 struct Measurement {
     value: f64,
@@ -202,18 +202,18 @@ impl Reader<'_> {
             return Ok(());
         };
         let sds = self.column(&[&format!("{name}_sd"), &format!("{name}_std")])?;
+        let has_unit = matches!(metric, Metric::Size | Metric::Rmse | Metric::Mae);
         let mut cells = Vec::new();
         for (row, imported) in rows {
-            let Some(mut cell) = self.measurement(*row, column)? else {
+            let Some(mut cell) = self.measurement(*row, column, has_unit)? else {
                 continue;
             };
             if let Some(sds) = sds {
-                cell.sd = self.measurement(*row, sds)?.map(|sd| sd.value).or(cell.sd);
+                cell.sd = self.measurement(*row, sds, has_unit)?.map(|sd| sd.value).or(cell.sd);
             }
             cells.push((*row, cell, imported));
         }
 
-        let has_unit = matches!(metric, Metric::Size | Metric::Rmse | Metric::Mae);
         let is_marked = self.records.names()[column].contains('%');
         if has_unit && (is_marked || cells.iter().any(|(_, cell, _)| cell.has_percent_sign)) {
             return Err(format!("`{name}` must not be a percentage"));
@@ -261,30 +261,35 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// `None` for an empty cell, or one with a dash.
-    fn measurement(&self, row: usize, column: usize) -> Result<Option<Measurement>, String> {
+    /// `None` for an empty cell, or one with a dash. `may_be_large` says that a value can be over a thousand.
+    fn measurement(&self, row: usize, column: usize, may_be_large: bool) -> Result<Option<Measurement>, String> {
         let text = self.records.text(row, column);
-        let has_percent_sign = text.contains('%');
+        if text.trim_matches(['-', '–', '—', ' ']).is_empty() {
+            return Ok(None);
+        }
+        let error = |why: &str| format!("{} has `{text}`, {why}", self.records.place(row, column));
         let number = |part: &str| {
-            part.trim()
-                .trim_end_matches('%')
-                .trim()
-                .replace(',', ".")
-                .parse::<f64>()
-                .ok()
+            let digits = part.trim().trim_end_matches('%').trim().replace('−', "-");
+            let has_thousands = |(before, after): (&str, &str)| before != "0" && before.len() <= 3 && after.len() == 3;
+            if may_be_large && digits.split_once(',').is_some_and(has_thousands) {
+                return Err(error(
+                    "whose comma could mark decimals or thousands; use only a decimal point",
+                ));
+            }
+            let number = digits.replace(',', ".").parse::<f64>();
+            number.map_err(|_| error("which is not a number"))
         };
-        let parsed = match (self.records.number(row, column), text.split_once('±')) {
-            _ if text.trim_matches(['-', '–', '—', ' ']).is_empty() => return Ok(None),
-            (_, Some((mean, sd))) => number(mean).zip(number(sd).map(Some)),
-            _ if has_percent_sign => number(&text).zip(Some(None)),
-            (value, None) => value.zip(Some(None)),
+        let in_brackets = || text.trim_end().strip_suffix(')')?.split_once('(');
+        let with_sd = ["±", "+/-", "+-"].iter().find_map(|sign| text.split_once(sign));
+        let has_percent_sign = text.contains('%');
+        let (value, sd) = match (with_sd.or_else(in_brackets), self.records.number(row, column)) {
+            (Some((mean, sd)), _) => (
+                number(mean.trim_end_matches([' ', '(']))?,
+                Some(number(sd.trim_end_matches(')'))?),
+            ),
+            (None, Some(value)) if !has_percent_sign => (value, None),
+            (None, _) => (number(&text)?, None),
         };
-        let (value, sd) = parsed.ok_or_else(|| {
-            format!(
-                "{} has `{text}`, which is not a number",
-                self.records.place(row, column)
-            )
-        })?;
         Ok(Some(Measurement {
             value,
             sd,

@@ -56,7 +56,7 @@ mod threads;
 pub use backend::{Backend, default_owner};
 pub use client::{Client, Mirror};
 pub use error::{Error, ErrorKind, Result};
-pub use fitness::{FitnessFunction, Folds, SubsetScore};
+pub use fitness::{FitnessFunction, Folds, PredictionScores, SubsetScore};
 pub use observer::{Event, Observer};
 pub use results::{Results, runs_under_way};
 pub use study::{Forecast, RunOptions, Study, from_settings, read_spec};

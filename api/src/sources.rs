@@ -34,7 +34,10 @@ impl DataSource for Sources<'_> {
     type Located = Located;
 
     fn locate(&mut self, spec: &DatasetSpec, folder: &Path) -> Result<(String, Located), KeyError> {
-        let options = spec.reading_options::<ReadOptions>()?.relative_to(folder);
+        let options = spec
+            .reading_options::<ReadOptions>()?
+            .relative_to(folder)
+            .preferring_classes();
         match (&spec.data, &spec.path, spec.name.clone()) {
             (Some(_), Some(_), _) => Err(spec.error("a dataset has its `data` in memory or a `path`, not both")),
             (Some(data), None, name) => match spec.reading.keys().next() {

@@ -36,6 +36,8 @@ fn means_are_read_as_papers_print_them() {
         "dataset,accuracy,accuracy_sd\nwine,0.955,0.012\nWine-B,0.9,0.02\n",
         "Dataset;Accuracy (%);Accuracy SD\nWINE;95,5;1,2\nwine b;90;2\nSonar;80;3\n",
         "dataset,accuracy\nwine,95.5 ± 1.2\nWine-B,90 ± 2\n",
+        "dataset,accuracy\nwine,95.5 +/- 1.2\nWine-B,90 (2)\n",
+        "dataset,accuracy\nwine,95.5+-1.2\nWine-B,90% (± 2%)\n",
         "dataset,accuracy,accuracy_sd\nwine,95.5%,1.2%\nWine-B,90%,2%\n",
     ] {
         assert_eq!(import(text, ""), expected, "{text}");
@@ -60,6 +62,7 @@ fn a_file_that_is_wrong_or_ambiguous_is_refused_with_its_cause() {
         ("dataset,accuracy\nwine,195\n", "", "which `accuracy` cannot be"),
         ("dataset,accuracy\nwine,high\n", "", "`high`, which is not a number"),
         ("dataset,size\nwine,14\n", "", "which `size` cannot be"),
+        ("dataset;size\nwine;1,234 ± 5\n", "", "decimals or thousands"),
         ("dataset,acc\nwine,0.9\n", "", "one of these names: accuracy, "),
         ("dataset,accuracy\nsonar,0.9\n", "", "no row for a dataset of the study"),
         ("dataset,seed,accuracy\nwine,1,0.9\nwine,1,0.8\n", "", "1 a second time"),

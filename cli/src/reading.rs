@@ -104,6 +104,7 @@ pub struct ReadArgs {
 impl From<ReadArgs> for ReadOptions {
     fn from(args: ReadArgs) -> Self {
         Self {
+            prefers_classes: false,
             label: args.label,
             task: args.task,
             ignore: args.ignore,

@@ -33,12 +33,18 @@ impl Fitness {
         folds: Option<Vec<i64>>,
         seed: u64,
         threads: Option<NonZeroUsize>,
+        task: &str,
     ) -> PyResult<Self> {
+        let unknown = |_| format!("`task` must be \"auto\", \"classification\" or \"regression\", not {task:?}");
+        let options = ReadOptions {
+            task: task.parse().map_err(unknown).map_err(PyValueError::new_err)?,
+            ..ReadOptions::default()
+        };
         let (py, settings, table) = (settings.py(), table::settings(settings)?, table.view());
         let function = detached(py, || {
             let fitness = swarmsift::Fitness::from_table(&settings);
             let fitness = fitness.map_err(|error| Error::InvalidInput(error.message.into()))?;
-            let dataset = table.load(&in_memory(ReadOptions::default()))?.dataset;
+            let dataset = table.load(&in_memory(options.preferring_classes()))?.dataset;
             let folds = folds.map_or(Folds::Stratified { seed }, Folds::Given);
             FitnessFunction::new(dataset.samples(), fitness, folds)
         })?;

@@ -94,17 +94,28 @@ impl Estimators for Host {
     fn fit_and_predict(&self, request: FitRequest) -> Result<Predictions, String> {
         self.call(|host| {
             let py = host.py();
-            let rows = (
-                request.train.into_pyarray(py),
-                request.labels.into_pyarray(py),
-                request.test.into_pyarray(py),
-            );
+            let (identity, seed, categorical) =
+                (&request.model.code.identity, request.seed, request.categorical.to_vec());
+            let parameters = pythonize::pythonize(py, &request.model.parameters)?;
+            let (train, test) = (request.train.into_pyarray(py), request.test.into_pyarray(py));
+            if let Some(response) = request.response {
+                let arguments = (
+                    identity,
+                    parameters,
+                    seed,
+                    (train, response.into_pyarray(py), test),
+                    categorical,
+                );
+                let values: Bound<PyArray1<f64>> = host.call_method1("fit_and_regress", arguments)?.extract()?;
+                return Ok(Predictions::Values(values.to_vec()?));
+            }
+            let rows = (train, request.labels.into_pyarray(py), test);
             let arguments = (
-                &request.model.code.identity,
-                pythonize::pythonize(py, &request.model.parameters)?,
-                request.seed,
+                identity,
+                parameters,
+                seed,
                 rows,
-                request.categorical.to_vec(),
+                categorical,
                 request.classes,
                 request.with_probabilities,
             );
@@ -224,10 +235,13 @@ impl Task {
             .collect()
     }
 
-    fn training_rows<'py>(&self, py: Python<'py>) -> (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray1<i64>>) {
+    fn training_rows<'py>(&self, py: Python<'py>) -> (Bound<'py, PyArray2<f64>>, Bound<'py, PyAny>) {
         let rows = &self.0.training;
-        let labels = PyArray1::from_iter(py, rows.labels.iter().map(|&label| i64::from(label)));
-        (rows.columns.t().mapv(f64::from).into_pyarray(py), labels)
+        let targets = match &rows.response {
+            Some(response) => PyArray1::from_slice(py, response).into_any(),
+            None => PyArray1::from_iter(py, rows.labels.iter().map(|&label| i64::from(label))).into_any(),
+        };
+        (rows.columns.t().mapv(f64::from).into_pyarray(py), targets)
     }
 }
 

@@ -61,7 +61,9 @@ pub fn run(
         let at_its_key = |error: ReadError| {
             Error::InvalidInput(format!("datasets.{position}: {}", error.message().template()).into())
         };
-        let loaded = detached(study.py(), || table.load(&in_memory(options)).map_err(at_its_key))?;
+        let loaded = detached(study.py(), || {
+            table.load(&in_memory(options.preferring_classes())).map_err(at_its_key)
+        })?;
         dataset.data = Some(Arc::new(loaded.dataset));
         dataset.reading.clear();
     }

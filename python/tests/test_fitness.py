@@ -10,6 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+from sklearn.metrics import r2_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.preprocessing import minmax_scale
 
 from swarmsift import Fitness
 
@@ -32,6 +36,23 @@ def test_it_follows_the_rule(features, repository):
     fitness = Fitness(X, y, k=5, folds=folds, alpha=0.99)
     for batch in (masks, masks * 1.0, np.asfortranarray(masks)):
         assert fitness(batch) == pytest.approx(expected, abs=1e-12)
+
+
+def test_on_a_continuous_target_it_is_scikit_learns_knn_regression():
+    random, folds = np.random.default_rng(0), np.arange(90) % 4
+    X, masks = random.random((90, 13)), POSITIONS > 0.5
+    y = np.round(100 * (X[:, 0] + X[:, 1] ** 2))
+
+    def expected(mask, y):
+        predicted = cross_val_predict(KNeighborsRegressor(5), minmax_scale(X)[:, mask], y, cv=PredefinedSplit(folds))
+        return 0.99 * min(1, 1 - r2_score(y, predicted)) + 0.01 * mask.mean()
+
+    assert Fitness(X, y / 7, folds=folds)(masks) == pytest.approx([expected(mask, y / 7) for mask in masks])
+    grades = (y // 50).astype(int)
+    fitness = pickle.loads(pickle.dumps(Fitness(X, grades, folds=folds, task="regression")))
+    assert fitness(masks[0]) == pytest.approx(expected(masks[0], grades))
+    with pytest.raises(ValueError, match="needs classes"):
+        Fitness(X, y / 7, model="lda")
 
 
 def test_it_equals_the_command(wine, wine_file, command, tmp_path):
@@ -159,7 +180,8 @@ X, Y = np.arange(60.0).reshape(20, 3), np.arange(20) % 2
         ({"y": None}, TypeError, "y must"),
         ({"y": Y[1:]}, ValueError, "19 values.*20 rows"),
         ({"y": Y * 0}, ValueError, "only value"),
-        ({"y": X[:, 0] / 7}, ValueError, "continuous"),
+        ({"y": np.full(len(X), 0.5), "task": "regression"}, ValueError, "constant"),
+        ({"task": "ranking"}, ValueError, "`task` must be"),
         ({"y": X}, ValueError, "one value for each row"),
         ({"y": [None, *Y[1:]]}, ValueError, "y is missing"),
         ({"y": [" ", *Y[1:].astype(str)]}, ValueError, "y is missing"),

@@ -163,3 +163,26 @@ def test_a_bad_folder_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises((OSError, ValueError), match="file"):
         swarmsift.run(study_of((X, Y)), out=tmp_path / "file/results")
+
+
+def test_a_continuous_target_has_regressors_as_judges_and_gives_an_optimizer_its_values():
+    from sklearn.linear_model import LinearRegression, LogisticRegression
+    from sklearn.neighbors import KNeighborsRegressor
+
+    X = np.random.default_rng(0).random((80, 6))
+    y = 100 + 3 * X[:, 1] - 2 * X[:, 4]
+
+    def correlated(fitness, *_):
+        X, y = swarmsift.training_rows()
+        assert y.min() > 98
+        fitness(np.abs(np.corrcoef(X.T, y)[-1, :-1]) + 0.15)
+
+    study = {"seeds": 2, "datasets": [(X, y)], "algorithms": [{"python": correlated}]}
+    own = swarmsift.run({**study, "judges": [{"python": LinearRegression}]}, progress=False)
+    assert own.runs["selected"].tolist() == [[1, 4]] * 2
+    assert own.judges["r2"].tolist() == pytest.approx([1, 1])
+    theirs = swarmsift.run({**study, "fitness": {"model": {"python": KNeighborsRegressor}}}, progress=False)
+    for column in ("r2", "rmse", "mae", "fitness"):
+        assert theirs.runs[column].tolist() == pytest.approx(own.runs[column].tolist())
+    with pytest.warns(UserWarning, match="is a classifier, and the target is continuous"):
+        swarmsift.run({**study, "fitness": {"model": {"python": LogisticRegression}}}, progress=False)

@@ -27,17 +27,17 @@ class ShrunkCovariance(BaseEstimator):  # type: ignore[misc]
         return self
 
 
-def standardised(x: Floats) -> Floats:
-    """Winsorised z-scores, for columns whose first and last deciles differ."""
-    ordered, tenth = np.sort(x, axis=0), len(x) // 10
+def standardised(x: Floats, training: Floats) -> Floats:
+    """Winsorised z-scores, fitted on `training`, for columns whose first and last deciles differ."""
+    ordered, tenth = np.sort(training, axis=0), len(training) // 10
     lower, upper = ordered[tenth], ordered[-1 - tenth]
-    x = np.clip(x, 2 * lower - upper, 2 * upper - lower)
-    return np.asarray((x - x.mean(axis=0)) / np.maximum(x.std(axis=0), np.ptp(x, axis=0) / 8))
+    x, training = (np.clip(rows, 2 * lower - upper, 2 * upper - lower) for rows in (x, training))
+    return np.asarray((x - training.mean(axis=0)) / np.maximum(training.std(axis=0), np.ptp(training, axis=0) / 8))
 
 
 def cross_validation_errors(model: str, x: Floats, labels: Integers, folds: Integers) -> int:
     """The rows that `model` misclassifies with all columns of `x`, and with its default hyperparameter."""
-    errors, terms = 0, x if model == "naive-bayes" else standardised(x)
+    errors, terms = 0, x if model == "naive-bayes" else standardised(x, x)
     if model == "kernel-ridge":
         kernel = 1 + (1 + cdist(terms, terms) / np.sqrt(x.shape[1]) / 8) ** -4
         indicators, weights = np.eye(labels.max() + 1)[labels], compute_sample_weight("balanced", labels)

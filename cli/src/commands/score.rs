@@ -3,11 +3,12 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use serde::Serialize;
-use swarmsift::data::{Dataset, Mask, Scaling, read_text};
+use swarmsift::data::{Dataset, Mask, ReadOptions, Scaling, Task, read_text};
+use swarmsift::report::text::significant;
 use swarmsift::text::{did_you_mean, split_names};
 use swarmsift::{
-    Distance, ErrorMeasure, Fitness, FitnessFunction, FoldCount, Folds, MODELS, SpecValue, SubsetScore, Table, Votes,
-    instruction_set, thread_pool,
+    Distance, ErrorMeasure, Fitness, FitnessFunction, FoldCount, Folds, MODELS, PredictionScores, SpecValue,
+    SubsetScore, Table, Votes, instruction_set, thread_pool,
 };
 
 use crate::Context;
@@ -18,7 +19,7 @@ use crate::terminal::output::{count, printable, table};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Scaling is fitted on all rows. The accuracy is optimistic for a subset that was chosen on these rows.\n\n\
+    after_help = "Scaling is fitted on all rows. The score is optimistic for a subset that was chosen on these rows.\n\n\
                         Example:\n  swarmsift score examples/data/wine.csv --features alcohol,flavanoids,proline"
 )]
 pub struct Args {
@@ -45,7 +46,7 @@ pub struct Args {
     #[arg(long, default_value_t = 0)]
     seed: u64,
 
-    /// The classifier
+    /// The model
     #[arg(long, default_value = "knn", value_parser = MODELS.map(|(name, _)| name))]
     model: String,
 
@@ -124,7 +125,8 @@ impl Args {
 pub fn run(args: Args, context: &Context) -> Result {
     let (fitness, seed) = (args.fitness()?, args.seed);
     let pool = thread_pool(args.threads.count(&context.node)?)?;
-    let dataset = read_dataset(&args.data, &args.reading.into())?.dataset;
+    let dataset = read_dataset(&args.data, &ReadOptions::from(args.reading).preferring_classes())?.dataset;
+    fitness.check_task(dataset.task()).or_bad_input()?;
     let samples = dataset.samples();
     let masks = match &args.masks {
         Some(path) => read_masks(path, samples.features())?,
@@ -141,24 +143,23 @@ pub fn run(args: Args, context: &Context) -> Result {
     let seconds = clock.elapsed().as_secs_f64();
 
     let line = |(number, score): (usize, &SubsetScore)| {
-        let SubsetScore {
-            size,
-            errors,
-            accuracy,
-            fitness,
-        } = score;
-        vec![
-            number.to_string(),
-            size.to_string(),
-            errors.to_string(),
-            format!("{:.2}%", accuracy * 100.0),
-            format!("{fitness:.6}"),
-        ]
+        let [first, second] = match score.predictions {
+            PredictionScores::Classification { errors, accuracy } => {
+                [errors.to_string(), format!("{:.2}%", accuracy * 100.0)]
+            }
+            PredictionScores::Regression { r2, rmse } => [significant(rmse, 4), format!("{r2:.4}")],
+        };
+        let fitness = format!("{:.6}", score.fitness);
+        vec![number.to_string(), score.size.to_string(), first, second, fitness]
+    };
+    let [first, second] = match dataset.task() {
+        Task::Classification => ["errors", "accuracy"],
+        Task::Regression => ["RMSE", "R²"],
     };
     let text = format!(
         "{}\n\nCross-validated on all {}: optimistic for a subset that was chosen on them.",
         table(
-            &["subset", "size", "errors", "accuracy", "fitness"],
+            &["subset", "size", first, second, "fitness"],
             0,
             (1..).zip(&results).map(line)
         ),

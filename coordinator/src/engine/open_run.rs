@@ -58,7 +58,7 @@ impl OpenRun {
             Step::Score(batch) => {
                 let saved = (last_saved.elapsed() >= TIME_SLICE).then(|| run.save()).flatten();
                 let last_saved = if saved.is_some() { Instant::now() } else { last_saved };
-                let losses = Losses::zeros(batch.masks.len(), batch.split.class_counts().len());
+                let losses = Losses::zeros(batch.masks.len(), batch.split.strata().rows.len());
                 Stepped::Open(
                     Box::new(Self {
                         run,
@@ -109,7 +109,7 @@ impl OpenRun {
         let positions = &self.parts[part];
         let bounds = self.batch.bounds.select(positions);
         let is_possible = |(position, of_mask): (usize, &[f64])| {
-            self.batch.split.is_possible(of_mask) || (Losses::is_lost(of_mask) && bounds.can_lose(position))
+            self.batch.split.strata().allows(of_mask) || (Losses::is_lost(of_mask) && bounds.can_lose(position))
         };
         if (losses.iter().len(), losses.strata()) != (positions.len(), self.losses.strata())
             || !losses.iter().enumerate().all(is_possible)

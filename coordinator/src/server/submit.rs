@@ -123,8 +123,19 @@ fn targets(plan: &Plan, datasets: &DatasetFiles) -> Result<Vec<Targets>, Status>
     for dataset in &plan.datasets {
         let (features, targets) = datasets.describe(dataset.digest).map_err(io_status)?;
         let bytes = datasets.size(dataset.digest).map_err(io_status)?;
-        if (features, targets.rows(), targets.classes, bytes)
-            != (dataset.features(), dataset.rows, dataset.classes.len(), dataset.bytes)
+        let classes = if targets.task().is_classification() {
+            targets.classes
+        } else {
+            0
+        };
+        if (features, targets.rows(), targets.task(), classes, bytes)
+            != (
+                dataset.features(),
+                dataset.rows,
+                dataset.task,
+                dataset.classes.len(),
+                dataset.bytes,
+            )
         {
             return Err(Malformed(format!(
                 "`{}` is described with another shape than its data has",

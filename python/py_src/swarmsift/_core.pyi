@@ -53,7 +53,13 @@ class Results:
 @disjoint_base
 class Fitness:
     def __new__(
-        cls, table: Table, settings: dict[str, Any], folds: Sequence[int] | None, seed: int, threads: int | None
+        cls,
+        table: Table,
+        settings: dict[str, Any],
+        folds: Sequence[int] | None,
+        seed: int,
+        threads: int | None,
+        task: str,
     ) -> Self: ...
     @property
     def n_features(self) -> int: ...
@@ -96,7 +102,7 @@ class Task:
     def seed(self) -> int: ...
     @property
     def parameters(self) -> dict[str, object]: ...
-    def training_rows(self) -> tuple[NDArray[np.float64], NDArray[np.int64]]: ...
+    def training_rows(self) -> tuple[NDArray[np.float64], NDArray[np.int64 | np.float64]]: ...
 
 @final
 class Objective:

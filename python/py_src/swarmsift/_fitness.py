@@ -30,7 +30,7 @@ class Fitness(_core.Fitness):
     X : array or DataFrame
         A row for each sample. It may hold categories and missing values.
     y : array
-        Each row's class.
+        Each row's class, or its value of a continuous target. The error is then 1 - R², and at most 1.
     k : int, optional
         The number of neighbours, 5 by default.
     folds : int, "loo" or array
@@ -39,6 +39,8 @@ class Fitness(_core.Fitness):
         The weight of the error, against the subset's size.
     model : str or dict
         "knn", "naive-bayes", "lda" or "kernel-ridge", or a dict such as `{"name": "lda", "shrinkage": 0.1}`.
+    task : str
+        "classification" or "regression". With "auto", the values of y decide.
     groups : array, optional
         Each row's group, such as its patient. A group stays within one fold.
     seed : int
@@ -60,6 +62,7 @@ class Fitness(_core.Fitness):
         alpha: float = 0.99,
         *,
         model: str | Mapping[str, Any] = "knn",
+        task: str = "auto",
         distance: str | None = None,
         votes: str | None = None,
         groups: ArrayLike | None = None,
@@ -69,7 +72,7 @@ class Fitness(_core.Fitness):
         threads: int | None = None,
     ) -> Self:
         if y is None:
-            raise TypeError("y must have each row's class, and is None")
+            raise TypeError("y must have each row's class or value, and is None")
         settings: dict[str, Any] = {"model": model, "k": k, "distance": distance, "votes": votes}
         settings |= {"alpha": alpha, "scaling": scaling, "error": error}
         row_folds = None
@@ -80,7 +83,8 @@ class Fitness(_core.Fitness):
         else:
             row_folds = np.unique(_tables.one_dimensional(folds, "folds"), return_inverse=True)[1].tolist()
         table = copy.deepcopy(_tables.table(X, y, groups))
-        return cls._build(table, plain(settings), row_folds, whole_number(seed, "seed", 0), thread_count(threads))
+        seed = whole_number(seed, "seed", 0)
+        return cls._build(table, plain(settings), row_folds, seed, thread_count(threads), task)
 
     @classmethod
     def _build(cls, *arguments: Any) -> Self:

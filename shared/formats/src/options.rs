@@ -81,6 +81,10 @@ pub struct ReadOptions {
 
     /// The number of lines above the table
     pub skip: Option<usize>,
+
+    /// See [`Self::preferring_classes`]. It is no key.
+    #[serde(skip)]
+    pub prefers_classes: bool,
 }
 
 impl ReadOptions {
@@ -124,6 +128,15 @@ impl ReadOptions {
             decimal: self.decimal,
             ..Self::default()
         }
+    }
+
+    /// Takes a label of many whole numbers that all recur, which could be codes or measurements, as classes.
+    ///
+    /// Studies and fitnesses do, since benchmarks number their classes in any way.
+    #[must_use]
+    pub fn preferring_classes(mut self) -> Self {
+        self.prefers_classes = true;
+        self
     }
 
     /// Takes the options' relative paths as relative to `folder`.

@@ -46,7 +46,8 @@ pub fn significant(value: f64, digits: i32) -> String {
     };
     match digits - 1 - magnitude {
         ..=0 => whole(value),
-        decimals => fixed(value, decimals.min(9) as usize),
+        decimals @ ..=9 => fixed(value, decimals as usize),
+        _ => format!("{value:.*e}", digits as usize - 1).replace('-', "−"),
     }
 }
 

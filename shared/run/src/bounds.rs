@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 
 use swarmsift_data::Mask;
 use swarmsift_models::{LossBounds, SubsetScorer};
-use swarmsift_study::{ErrorMeasure, Fitness};
+use swarmsift_study::{ErrorMeasure, Fitness, Strata};
 use swarmsift_types::{BatchBounds, Bound, LossBound, Losses, Score};
 
 use crate::SplitData;
@@ -16,18 +16,14 @@ const ROUNDING_MARGIN: f64 = 1e-9;
 #[derive(Clone, Copy)]
 pub(crate) struct SplitFitness<'a> {
     fitness: &'a Fitness,
-    /// The number of rows in each stratum.
-    rows: &'a [usize],
-    /// Whether losses are whole numbers.
-    counts_errors: bool,
+    strata: &'a Strata,
 }
 
 impl<'a> SplitFitness<'a> {
     pub fn new(fitness: &'a Fitness, split: &'a SplitData) -> Self {
         Self {
             fitness,
-            rows: split.class_counts(),
-            counts_errors: true,
+            strata: split.strata(),
         }
     }
 
@@ -37,7 +33,7 @@ impl<'a> SplitFitness<'a> {
             if Losses::is_lost(losses) {
                 Score::UNKNOWN
             } else {
-                self.fitness.score(losses, self.rows, mask.size(), mask.features())
+                self.fitness.score(losses, self.strata, mask.size(), mask.features())
             }
         };
         masks.iter().zip(losses.iter()).map(score).collect()
@@ -62,7 +58,7 @@ impl<'a> SplitFitness<'a> {
         if open.len() == masks.len() {
             return scorer.bounded_losses(masks, &mut limits, interrupt);
         }
-        let mut losses = Losses::zeros(masks.len(), self.rows.len());
+        let mut losses = Losses::zeros(masks.len(), self.strata.rows.len());
         (0..masks.len()).for_each(|position| losses.set_lost(position));
         if !open.is_empty() {
             let masks: Vec<Mask> = open.iter().map(|&position| masks[position].clone()).collect();
@@ -75,9 +71,8 @@ impl<'a> SplitFitness<'a> {
         Some(losses)
     }
 
-    /// The score of a mask whose whole loss is in a stratum of this many rows.
-    fn score_with_loss(self, loss: f64, rows: usize, mask: &Mask) -> Score {
-        self.fitness.score(&[loss], &[rows], mask.size(), mask.features())
+    fn score_with_error(self, error: f64, mask: &Mask) -> Score {
+        self.fitness.weigh(error, mask.size(), mask.features())
     }
 }
 
@@ -86,42 +81,40 @@ struct Limits<'a> {
     fitness: SplitFitness<'a>,
     masks: &'a [Mask],
     bounds: &'a BatchBounds,
-    /// The error is the weighted sum of the losses, divided by `rows`.
+    /// The error is the weighted sum of the losses, divided by `full_loss`.
     weights: Vec<f64>,
-    rows: usize,
+    full_loss: f64,
     lowest: Bound,
 }
 
 impl<'a> Limits<'a> {
     fn new(fitness: SplitFitness<'a>, masks: &'a [Mask], bounds: &'a BatchBounds) -> Self {
-        let rows: usize = fitness.rows.iter().sum();
-        let present = fitness.rows.iter().filter(|&&rows| rows > 0).count();
+        let (by_stratum, full_loss) = (&fitness.strata.rows, fitness.strata.full_loss());
+        let present = by_stratum.iter().filter(|&&rows| rows > 0).count();
         let weight = |&of_stratum: &usize| match fitness.fitness.error {
             ErrorMeasure::Plain => 1.0,
-            ErrorMeasure::Balanced => rows as f64 / (present * of_stratum.max(1)) as f64,
+            ErrorMeasure::Balanced => full_loss / (present * of_stratum.max(1)) as f64,
         };
         Self {
-            weights: fitness.rows.iter().map(weight).collect(),
+            weights: by_stratum.iter().map(weight).collect(),
             fitness,
             masks,
             bounds,
-            rows,
+            full_loss,
             lowest: Bound::NONE,
         }
     }
 
     fn loses_on_size(&self, position: usize) -> bool {
-        let flawless = self.fitness.score_with_loss(0.0, self.rows, &self.masks[position]);
+        let flawless = self.fitness.score_with_error(0.0, &self.masks[position]);
         self.bounds.at(position, self.lowest).is_reached(&flawless)
     }
 
     /// The least weighted loss at which the mask has surely reached its bound.
     fn limit(&self, position: usize) -> f64 {
         let (bound, mask) = (self.bounds.at(position, self.lowest), &self.masks[position]);
-        let SplitFitness {
-            fitness, counts_errors, ..
-        } = self.fitness;
-        let flawless = self.fitness.score_with_loss(0.0, self.rows, mask);
+        let SplitFitness { fitness, strata } = self.fitness;
+        let flawless = self.fitness.score_with_error(0.0, mask);
         if bound.is_reached(&flawless) {
             return 0.0;
         }
@@ -129,13 +122,21 @@ impl<'a> Limits<'a> {
         if flawless.fitness < bound.fitness {
             error = error.max((bound.fitness * (1.0 + ROUNDING_MARGIN) - flawless.fitness) / fitness.alpha);
         }
-        let limit = error * self.rows as f64 * (1.0 + ROUNDING_MARGIN);
-        if !(counts_errors && fitness.error == ErrorMeasure::Plain && limit.is_finite()) {
+        let limit = error * self.full_loss * (1.0 + ROUNDING_MARGIN);
+        if strata.total_squares.is_some() {
+            // The error of a regression stops at 1, however high the loss.
+            return if error <= 1.0 && limit > 0.0 {
+                limit
+            } else {
+                f64::INFINITY
+            };
+        }
+        if !(fitness.error == ErrorMeasure::Plain && limit.is_finite()) {
             return limit;
         }
         // Ties with the bound are common, and the margin would miss them. A count can be tested exactly.
         let errors = limit.ceil();
-        let is_tied = bound.is_reached(&self.fitness.score_with_loss(errors - 1.0, self.rows, mask));
+        let is_tied = bound.is_reached(&self.fitness.score_with_error((errors - 1.0) / self.full_loss, mask));
         errors - f64::from(is_tied)
     }
 }
@@ -150,8 +151,8 @@ impl LossBounds for Limits<'_> {
 
     fn record(&mut self, position: usize, losses: &[f64]) {
         if self.bounds.tighten {
-            let (SplitFitness { fitness, rows, .. }, mask) = (self.fitness, &self.masks[position]);
-            let score = fitness.score(losses, rows, mask.size(), mask.features());
+            let (SplitFitness { fitness, strata }, mask) = (self.fitness, &self.masks[position]);
+            let score = fitness.score(losses, strata, mask.size(), mask.features());
             self.lowest = self.lowest.min(score.into());
         }
     }
@@ -175,12 +176,16 @@ mod tests {
                 error: [ErrorMeasure::Plain, ErrorMeasure::Balanced][case % 2],
                 ..Fitness::default()
             };
-            let counts_errors = case % 3 > 0;
+            let counts_errors = case % 3 > 0 || fitness.error == ErrorMeasure::Balanced;
+            let strata = Strata {
+                rows: ROWS.into(),
+                total_squares: (!counts_errors).then(|| [0.0, 0.45, 3.0][random.index(3)]),
+            };
             let mut draw = || {
                 let step = if counts_errors { 1.0 } else { 0.1 };
                 let losses = ROWS.map(|rows| step * random.index(rows.min(3) + 1) as f64);
                 let mask = Mask::from_selected(9, 0..=random.index(3));
-                (losses, fitness.score(&losses, &ROWS, mask.size(), 9), mask)
+                (losses, fitness.score(&losses, &strata, mask.size(), 9), mask)
             };
             let ((losses, score, mask), (_, rival, _)) = (draw(), draw());
             let bound = Bound {
@@ -193,15 +198,15 @@ mod tests {
             };
             let on_rows = SplitFitness {
                 fitness: &fitness,
-                rows: &ROWS,
-                counts_errors,
+                strata: &strata,
             };
             let masks = [mask];
             let is_stopped = Limits::new(on_rows, &masks, &bounds).bound(0).is_reached(losses);
             assert!(!is_stopped || bound.is_reached(&score), "{score:?} against {bound:?}");
 
             let is_exact = counts_errors && fitness.error == ErrorMeasure::Plain && fitness.alpha != 1e-12;
-            let is_clear = score.fitness > bound.fitness + 1e-6 && score.error > bound.error + 1e-6;
+            let is_clear =
+                strata.full_loss() > 0.0 && score.fitness > bound.fitness + 1e-6 && score.error > bound.error + 1e-6;
             let must_stop = is_clear || (is_exact && bound.is_reached(&score));
             assert!(is_stopped || !must_stop, "{score:?} against {bound:?}");
         }
@@ -227,14 +232,13 @@ mod tests {
 
     #[test]
     fn a_mask_that_loses_on_its_size_is_not_scored() {
-        let fitness = Fitness::default();
+        let (fitness, strata) = (Fitness::default(), Strata::of_classes([50]));
         let on_rows = SplitFitness {
             fitness: &fitness,
-            rows: &[50],
-            counts_errors: true,
+            strata: &strata,
         };
         let bound = Bound {
-            fitness: fitness.score(&[0.0], &[50], 4, 9).fitness,
+            fitness: fitness.weigh(0.0, 4, 9).fitness,
             error: 0.0,
         };
         let bounds = BatchBounds {

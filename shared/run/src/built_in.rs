@@ -7,7 +7,7 @@ use swarmsift_text::did_you_mean;
 use swarmsift_types::{ARCHIPELAGO, Budget, ModelSpec, Settings};
 
 use crate::Footprint;
-use crate::known_answer::{PIPELINE_ANSWER, known_answer};
+use crate::known_answer::{PIPELINE_ANSWER, REGRESSION_ANSWER, known_answer};
 
 /// The [`Registry`] of the built-in algorithms and models, and of optimizers that run as commands.
 pub struct BuiltIn;
@@ -53,6 +53,10 @@ impl Registry for BuiltIn {
 
     fn model_fingerprint(&self, model: &ModelSpec) -> &str {
         known_answer(model)
+    }
+
+    fn regression_fingerprint(&self) -> &str {
+        REGRESSION_ANSWER
     }
 
     fn pipeline_fingerprint(&self) -> &str {

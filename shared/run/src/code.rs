@@ -7,7 +7,7 @@ use swarmsift_search::{PartVersion, part_version, parts, parts_of};
 use swarmsift_study::{BuiltInCode, RunSpec};
 use swarmsift_types::ModelSpec;
 
-use crate::known_answer::{PIPELINE_ANSWER, known_answer, known_answers};
+use crate::known_answer::{PIPELINE_ANSWER, REGRESSION_ANSWER, known_answer, known_answers};
 use crate::run::CHECKPOINT_VERSION;
 
 /// What a worker of this build announces.
@@ -58,8 +58,9 @@ fn part_format(part: &str) -> String {
     format!("{CHECKPOINT_VERSION}-{}", version(part).state_format.short())
 }
 
+/// It covers both tasks, as a run's spec does not say which is its own.
 fn model_identity(answer: &str) -> String {
-    format!("model@{answer}")
+    format!("model@{answer}+{REGRESSION_ANSWER}")
 }
 
 fn pipeline_identity() -> String {

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use swarmsift_data::{Mask, Samples};
-use swarmsift_stats::Confusion;
 use swarmsift_study::job::{JobStats, Judging};
 use swarmsift_study::{Evaluation, Judgement, PooledPredictions, Protocol, SplitSpec};
 
@@ -22,7 +21,7 @@ pub fn judge(
     interrupt: &AtomicBool,
 ) -> Result<Option<(Vec<u8>, JobStats)>, RunError> {
     let (started, mut cpu, rows) = (Instant::now(), CpuClock::of_thread(), Vec::from_iter(0..samples.rows()));
-    let (mut confusion, mut pooled) = (Confusion::new(samples.targets().classes), PooledPredictions::default());
+    let (mut evaluation, mut pooled) = (Evaluation::empty(samples.targets()), PooledPredictions::default());
     for (index, subset) in subsets.iter().enumerate() {
         if interrupt.load(Ordering::Relaxed) {
             return Ok(None);
@@ -35,12 +34,12 @@ pub fn judge(
         let mask = Mask::full(features.len());
         let predictions = match data.predict_test(&mask) {
             Some(predictions) => {
-                confusion.merge(&data.test_confusion(&predictions));
+                evaluation.merge(&data.test_evaluation(&predictions));
                 predictions
             }
             None if split.validation.protocol == Protocol::CvOnly => {
                 let predictions = data.scorer().predict(&mask);
-                confusion.merge(&data.training_confusion(&predictions));
+                evaluation.merge(&data.training_evaluation(&predictions));
                 predictions
             }
             None => continue,
@@ -48,7 +47,7 @@ pub fn judge(
         pooled.push(data.reported_labels(), predictions);
     }
     let judgement = Judgement {
-        evaluation: Evaluation::Confusion(confusion),
+        evaluation,
         auc: pooled.auc(),
         predictions: pooled.pack(),
     };

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use ndarray::Array2;
-use swarmsift_data::{Digest, Mask, Samples, Scaler, Scaling, Targets};
+use swarmsift_data::{Digest, Mask, Samples, Scaler, Scaling, Targets, Task};
 use swarmsift_models::{ScoringRows, scorer};
 use swarmsift_pipeline::Selector;
 use swarmsift_study::{ErrorMeasure, Fitness, Protocol, SplitSpec, Validation};
@@ -24,6 +24,9 @@ static KNOWN_ANSWERS: [(ModelSpec, &str); 4] = [
     (ModelSpec::Lda { shrinkage: 0.3 }, "a9fd9e4bdd7f"),
     (ModelSpec::KernelRidge { ridge: 0.3 }, "32b9d812af1f"),
 ];
+
+/// What the models of a continuous target give on the built-in table. It is part of the identity of their runs.
+pub(crate) const REGRESSION_ANSWER: &str = "bf8b6ff1cee1";
 
 /// What the pipeline gives on the built-in table, with its revision. It is part of the identity of runs that have one.
 pub(crate) const PIPELINE_ANSWER: &str = "1cb453e22917";
@@ -60,12 +63,16 @@ pub struct WrongAnswer {
 
 /// Runs the known-answer test of splits, scaling and nearest neighbours. A process computes the answer once.
 pub fn self_test() -> Result<(), WrongAnswer> {
-    test_model(&ModelSpec::default())
+    test_model(&ModelSpec::default(), Task::Classification)
 }
 
 /// The same for any model that can be a fitness. A process does it before it first uses the model.
-pub fn test_model(model: &ModelSpec) -> Result<(), WrongAnswer> {
+pub fn test_model(model: &ModelSpec, task: Task) -> Result<(), WrongAnswer> {
     static FOUND: [OnceLock<Digest>; KNOWN_ANSWERS.len()] = [const { OnceLock::new() }; _];
+    static OF_REGRESSION: LazyLock<Digest> = LazyLock::new(regression_answer);
+    if task == Task::Regression {
+        return compare(*OF_REGRESSION, REGRESSION_ANSWER);
+    }
     let (tested, expected) = &KNOWN_ANSWERS[position(model)];
     compare(*FOUND[position(model)].get_or_init(|| answer(tested)), expected)
 }
@@ -91,7 +98,7 @@ fn compare(found: Digest, expected: &'static str) -> Result<(), WrongAnswer> {
 pub fn build_id() -> String {
     let answers = KNOWN_ANSWERS.each_ref().map(|known| known.1).join(" ");
     let behaviour = format!(
-        "{answers} {PIPELINE_ANSWER} {CHECKPOINT_VERSION} {}",
+        "{answers} {REGRESSION_ANSWER} {PIPELINE_ANSWER} {CHECKPOINT_VERSION} {}",
         swarmsift_search::build_fingerprint()
     );
     format!(
@@ -137,12 +144,13 @@ fn answer(model: &ModelSpec) -> Digest {
                 .scorer()
                 .losses(std::slice::from_ref(&mask), &AtomicBool::new(false));
             let losses = losses.expect("nothing interrupts it").into_flat();
-            let score = fitness.score(&losses, split.class_counts(), mask.size(), FEATURES);
+            let score = fitness.score(&losses, split.strata(), mask.size(), FEATURES);
             seen.extend(score.fitness.to_le_bytes());
             seen.extend(
                 split
                     .test(&mask)
-                    .map_or(0.0, |confusion| confusion.accuracy())
+                    .and_then(|tested| Some(tested.confusion()?.accuracy()))
+                    .unwrap_or(0.0)
                     .to_le_bytes(),
             );
         }
@@ -164,6 +172,35 @@ fn probabilities(model: &ModelSpec) -> Vec<u8> {
         [9, FEATURES].map(|size| scorer.predict(&Mask::from_selected(FEATURES, 0..size)))
     });
     postcard::to_stdvec(&predictions).expect("predictions serialise")
+}
+
+fn regression_answer() -> Digest {
+    const FEATURES: usize = 9;
+    let samples = table(FEATURES, false);
+    let response = (0..samples.rows()).map(|row| samples.row(row)[5] / 3.0 + samples.row(row)[0]);
+    let targets = Targets::continuous(response.collect());
+    let samples = Arc::new(samples.with_targets(targets));
+    let seen = [ModelSpec::knn(5), ModelSpec::KernelRidge { ridge: 0.3 }].map(|model| {
+        let spec = SplitSpec {
+            dataset: samples.digest().0,
+            seed: 1,
+            validation: Validation::default(),
+            model,
+            folds: 5.into(),
+            scaling: Scaling::MinMax,
+            index: 0,
+        };
+        let split = SplitData::new(spec, samples.clone()).expect("the built-in table can be split");
+        let masks = [0b1, 0b10_0101, 0b1_1111_1111].map(|bits| Mask::from_words(FEATURES, vec![bits]));
+        let losses = split.scorer().losses(&masks, &AtomicBool::new(false));
+        let losses = losses.expect("nothing interrupts it").into_flat();
+        (
+            losses,
+            split.strata().total_squares,
+            masks.map(|mask| split.test(&mask)),
+        )
+    });
+    Digest::of(&postcard::to_stdvec(&seen).expect("scores serialise"))
 }
 
 fn pipeline_answer() -> Digest {
@@ -209,8 +246,9 @@ mod tests {
     fn this_build_gives_the_known_answer() {
         let errors = super::KNOWN_ANSWERS
             .iter()
-            .filter_map(|known| super::test_model(&known.0).err());
+            .filter_map(|known| super::test_model(&known.0, super::Task::Classification).err());
         assert_eq!(Vec::from_iter(errors.map(|error| error.to_string())), [""; 0]);
+        super::test_model(&Default::default(), super::Task::Regression).unwrap();
         super::test_pipeline().unwrap();
     }
 }

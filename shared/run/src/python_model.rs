@@ -21,6 +21,8 @@ pub struct FitRequest<'a> {
     /// The classes of the training rows, each below `classes`.
     pub labels: Vec<u32>,
     pub classes: usize,
+    /// The values of the training rows, if the target is continuous. They then take the place of the classes.
+    pub response: Option<Vec<f64>>,
     pub test: Array2<f64>,
     /// Whether each feature holds the codes of categories.
     pub categorical: &'a [bool],
@@ -30,7 +32,8 @@ pub struct FitRequest<'a> {
 
 /// Fits estimators in Python.
 pub trait Estimators: Send + Sync {
-    /// Gives one class for each test row, and any probabilities for each class. An error is a message for the user.
+    /// Gives one class for each test row, and any probabilities for each class, or else one finite value.
+    /// An error is a message for the user.
     fn fit_and_predict(&self, request: FitRequest) -> Result<Predictions, String>;
 }
 
@@ -132,6 +135,7 @@ impl PythonScorer {
                 train: values(&self.train, &train),
                 labels: train.iter().map(|&row| self.train.labels[row]).collect(),
                 classes: self.train.classes,
+                response: (self.train.response.as_ref()).map(|all| train.iter().map(|&row| all[row]).collect()),
                 test: values(self.predicted(), &test),
                 categorical: &categorical,
                 with_probabilities,
@@ -148,9 +152,15 @@ impl PythonScorer {
                     return None;
                 }
                 let errors = losses.of_mask_mut(position);
-                for (&row, &predicted) in rows.iter().zip(predictions?.labels()?) {
-                    let actual = self.predicted().labels[row];
-                    errors[actual as usize] += f64::from(predicted != actual);
+                let (predictions, Prepared { labels, response, .. }) = (predictions?, self.predicted());
+                for (position, &row) in rows.iter().enumerate() {
+                    errors[labels[row] as usize] += match &predictions {
+                        Predictions::Classes { labels: predicted, .. } => f64::from(predicted[position] != labels[row]),
+                        Predictions::Values(predicted) => {
+                            let residual = predicted[position] - response.as_ref()?[row];
+                            residual * residual
+                        }
+                    };
                 }
                 if (bounds.as_ref()).is_some_and(|bounds| bounds.bound(position).is_reached(errors.iter().copied())) {
                     losses.set_lost(position);
@@ -182,6 +192,18 @@ impl SubsetScorer for PythonScorer {
 
     fn predict(&self, mask: &Mask) -> Predictions {
         let (rows, classes) = (self.predicted().rows(), self.train.classes);
+        if self.train.response.is_some() {
+            let mut all_values = vec![0.0; rows];
+            for (rows, predictions) in self.folds(mask, false) {
+                let Some(Predictions::Values(values)) = predictions else {
+                    break;
+                };
+                for (row, value) in rows.into_iter().zip(values) {
+                    all_values[row] = value;
+                }
+            }
+            return Predictions::Values(all_values);
+        }
         let (mut all_labels, mut all_probabilities) = (vec![0; rows], Some(vec![0.0; rows * classes]));
         for (rows, predictions) in self.folds(mask, true) {
             let Some(Predictions::Classes { labels, probabilities }) = predictions else {

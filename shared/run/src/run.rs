@@ -80,14 +80,14 @@ pub(crate) struct Pause<'a> {
 #[derive(Serialize, Deserialize)]
 struct Completed {
     searches: Vec<SearchResult>,
-    confusion: Confusion,
+    evaluation: Evaluation,
     predictions: PooledPredictions,
     fronts: FoldFronts,
     time: Duration,
 }
 
 /// Part of the build's id. Raise it when what [`Run::save`] puts before the search changes.
-pub(crate) const CHECKPOINT_VERSION: u32 = 5;
+pub(crate) const CHECKPOINT_VERSION: u32 = 6;
 
 /// One algorithm on one dataset with one seed: one search, or under `nested-cv` several in turn.
 pub struct Run {
@@ -104,10 +104,9 @@ impl Run {
     /// Starts the run, or carries on from what [`Run::save`] gave.
     pub fn new(spec: RunSpec, samples: Arc<Samples>, saved: Option<&[u8]>) -> Result<Self, RunError> {
         let Some(saved) = saved else {
-            let confusion = Confusion::new(samples.targets().classes);
             let completed = Completed {
                 searches: Vec::new(),
-                confusion,
+                evaluation: Evaluation::empty(samples.targets()),
                 predictions: PooledPredictions::default(),
                 fronts: FoldFronts::default(),
                 time: Duration::ZERO,
@@ -305,7 +304,7 @@ impl Run {
         let score = self
             .spec
             .fitness
-            .score(&[fitted.held_out_error()], &[1], selected.len(), features);
+            .weigh(fitted.held_out_error(), selected.len(), features);
         Outcome {
             answer: Mask::from_selected(features, selected.iter().copied()),
             score,
@@ -345,15 +344,15 @@ impl Run {
             .map(|(fitted, predictions)| (fitted.model(), predictions))
             .unzip();
         let own = predictions.is_none().then(|| split.predict_test(&answer)).flatten();
-        let tested = (predictions.as_ref().or(own.as_ref()))
-            .filter(|predictions| predictions.labels().is_some())
-            .map(|predictions| split.test_confusion(predictions));
-        let test_accuracy = tested.as_ref().map(Confusion::accuracy);
-        let test_balanced_accuracy = tested.as_ref().map(Confusion::balanced_accuracy);
+        let tested = (predictions.as_ref().or(own.as_ref())).map(|predictions| split.test_evaluation(predictions));
+        let confusion = tested.as_ref().and_then(Evaluation::confusion);
+        let test_accuracy = confusion.map(Confusion::accuracy);
+        let test_balanced_accuracy = confusion.map(Confusion::balanced_accuracy);
+        let test_residuals = tested.as_ref().and_then(Evaluation::residuals);
         let (reported, kept) = match self.spec.validation.protocol {
             Protocol::CvOnly => {
                 let validated = split.scorer().predict(&answer);
-                (Some(split.training_confusion(&validated)), Some(validated))
+                (Some(split.training_evaluation(&validated)), Some(validated))
             }
             _ => (tested, own),
         };
@@ -361,13 +360,14 @@ impl Run {
             self.completed.predictions.push(split.reported_labels(), kept);
         }
         if let Some(reported) = reported {
-            self.completed.confusion.merge(&reported);
+            self.completed.evaluation.merge(&reported);
         }
         self.completed.searches.push(SearchResult {
             selected: positions(&answer),
             score,
             test_accuracy,
             test_balanced_accuracy,
+            test_residuals,
             predictions,
             intervals,
             model,
@@ -377,9 +377,7 @@ impl Run {
         let member = |(mask, score)| FrontMember {
             selected: positions(&mask),
             score,
-            test_error: split
-                .test(&mask)
-                .map(|confusion| 1.0 - self.spec.fitness.error.accuracy(&confusion)),
+            test_error: split.test(&mask).map(|tested| tested.error(self.spec.fitness.error)),
         };
         if !split.is_last() {
             if self.spec.fronts {
@@ -393,14 +391,14 @@ impl Run {
         self.completed.fronts.estimate(&mut front);
         let Completed {
             searches,
-            confusion,
+            evaluation,
             predictions,
             time,
             ..
         } = &self.completed;
         Some(Box::new(FinishedRun {
             result: RunResult {
-                evaluation: Evaluation::Confusion(confusion.clone()),
+                evaluation: evaluation.clone(),
                 auc: predictions.auc(),
                 searches: searches.clone(),
                 seconds: time.as_secs_f64(),

@@ -5,8 +5,7 @@ use std::sync::{Arc, OnceLock};
 use swarmsift_data::split::SplitError;
 use swarmsift_data::{Digest, Mask, Prepared, Samples, Scaler, Targets};
 use swarmsift_models::{ScoringRows, SubsetScorer, scorer};
-use swarmsift_stats::Confusion;
-use swarmsift_study::{SearchRows, SplitSpec, Splits};
+use swarmsift_study::{Evaluation, SearchRows, SplitSpec, Splits, Strata};
 use swarmsift_types::{ModelSpec, Predictions};
 
 use crate::python_model::PythonScorer;
@@ -25,7 +24,7 @@ pub struct SplitData {
     rows: SearchRows,
     groups: Option<Vec<u32>>,
     is_last: bool,
-    class_counts: Vec<usize>,
+    strata: Strata,
     scaled: OnceLock<(Scaler, Arc<Prepared>)>,
     testing: OnceLock<Prepared>,
     scorer: OnceLock<Box<dyn SubsetScorer>>,
@@ -40,7 +39,7 @@ impl SplitData {
         let scored_rows = if rows.folds.is_some() { &rows.train } else { &rows.test };
         let has_several_groups = !targets.are_one_group(&rows.train);
         Ok(Self {
-            class_counts: targets.class_counts(scored_rows.iter().copied()),
+            strata: Strata::new(&targets, scored_rows),
             groups: targets
                 .groups
                 .as_ref()
@@ -67,15 +66,9 @@ impl SplitData {
         self.is_last
     }
 
-    /// How many rows of each class the fitness predicts.
-    pub fn class_counts(&self) -> &[usize] {
-        &self.class_counts
-    }
-
-    /// Whether a mask could have these losses. Those from another process are checked before they are used.
-    pub fn is_possible(&self, losses: &[f64]) -> bool {
-        let is_count = |(&loss, &rows): (&f64, &usize)| loss.fract() == 0.0 && (0.0..=rows as f64).contains(&loss);
-        losses.len() == self.class_counts.len() && losses.iter().zip(&self.class_counts).all(is_count)
+    /// The strata of the rows that the fitness predicts.
+    pub fn strata(&self) -> &Strata {
+        &self.strata
     }
 
     /// The training rows, imputed and scaled.
@@ -99,9 +92,9 @@ impl SplitData {
         !self.rows.test.is_empty()
     }
 
-    /// Sets predictions for the test rows against their classes.
-    pub(crate) fn test_confusion(&self, predictions: &Predictions) -> Confusion {
-        self.confusion(&self.rows.test, predictions)
+    /// Sets predictions for the test rows against their targets.
+    pub(crate) fn test_evaluation(&self, predictions: &Predictions) -> Evaluation {
+        Evaluation::of(&self.targets, &self.rows.test, predictions)
     }
 
     /// The group of each training row, if rows are grouped.
@@ -134,9 +127,9 @@ impl SplitData {
         }
     }
 
-    /// How the subset classifies the test rows, if there are any.
-    pub fn test(&self, mask: &Mask) -> Option<Confusion> {
-        Some(self.test_confusion(&self.predict_test(mask)?))
+    /// How the subset predicts the test rows, if there are any.
+    pub fn test(&self, mask: &Mask) -> Option<Evaluation> {
+        Some(self.test_evaluation(&self.predict_test(mask)?))
     }
 
     /// What the subset predicts for the test rows, if there are any.
@@ -156,9 +149,9 @@ impl SplitData {
         Some(predictions)
     }
 
-    /// Sets the predictions of the search's own cross-validation against the training rows' classes.
-    pub(crate) fn training_confusion(&self, predictions: &Predictions) -> Confusion {
-        self.confusion(&self.rows.train, predictions)
+    /// Sets the predictions of the search's own cross-validation against the training rows' targets.
+    pub(crate) fn training_evaluation(&self, predictions: &Predictions) -> Evaluation {
+        Evaluation::of(&self.targets, &self.rows.train, predictions)
     }
 
     /// The classes of the test rows or, if there are none, of the training rows.
@@ -169,14 +162,6 @@ impl SplitData {
             &self.rows.train
         };
         rows.iter().map(|&row| self.targets.labels[row])
-    }
-
-    fn confusion(&self, rows: &[usize], predictions: &Predictions) -> Confusion {
-        let mut confusion = Confusion::new(self.class_counts.len());
-        for (&row, &predicted) in rows.iter().zip(predictions.labels().expect("the target has classes")) {
-            confusion.record(self.targets.labels[row], predicted);
-        }
-        confusion
     }
 
     fn scaled(&self) -> &(Scaler, Arc<Prepared>) {
@@ -237,7 +222,7 @@ impl SplitCache {
 
     /// A split that is not kept.
     pub(crate) fn build(&self, spec: SplitSpec, samples: Arc<Samples>) -> Result<SplitData, RunError> {
-        crate::test_model(&spec.model).map_err(|error| RunError(error.to_string()))?;
+        crate::test_model(&spec.model, samples.targets().task()).map_err(|error| RunError(error.to_string()))?;
         if spec.model.python_code().is_some() && self.python.is_none() {
             return Err(RunError("its model is in Python, and this process has none".to_owned()));
         }

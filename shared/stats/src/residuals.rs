@@ -10,32 +10,42 @@ pub struct Residuals {
     pub rows: u64,
     pub squared_error: f64,
     pub absolute_error: f64,
-    /// The squared error of predicting the training rows' mean.
-    pub baseline_squared_error: f64,
+    /// The mean of the actual values.
+    pub mean: f64,
+    /// The sum of their squared deviations from that mean.
+    pub total_squares: f64,
 }
 
 impl Residuals {
-    /// Adds a row. `baseline` is the mean target of the rows that the model was trained on.
-    pub fn record(&mut self, actual: f64, predicted: f64, baseline: f64) {
-        self.rows += 1;
-        self.squared_error += (actual - predicted) * (actual - predicted);
-        self.absolute_error += (actual - predicted).abs();
-        self.baseline_squared_error += (actual - baseline) * (actual - baseline);
+    /// Adds a row.
+    pub fn record(&mut self, actual: f64, predicted: f64) {
+        self.merge(&Self {
+            rows: 1,
+            squared_error: (actual - predicted) * (actual - predicted),
+            absolute_error: (actual - predicted).abs(),
+            mean: actual,
+            total_squares: 0.0,
+        });
     }
 
-    /// Adds the rows of `other`.
+    /// Adds the rows of `other`. Chan's update keeps the sum of squares accurate, however large the mean.
     pub fn merge(&mut self, other: &Self) {
+        let (gap, share) = (
+            other.mean - self.mean,
+            other.rows as f64 / (self.rows + other.rows).max(1) as f64,
+        );
+        self.total_squares += other.total_squares + gap * gap * (share * self.rows as f64);
+        self.mean += gap * share;
         self.rows += other.rows;
         self.squared_error += other.squared_error;
         self.absolute_error += other.absolute_error;
-        self.baseline_squared_error += other.baseline_squared_error;
     }
 
-    /// The share of the baseline's squared error that the predictions remove. It is negative if they do worse.
-    /// Where the baseline is exact, it is 1 for exact predictions and otherwise 0.
+    /// The share of the actual values' variance that the predictions explain, as scikit-learn's `r2_score`. It is
+    /// negative if they do worse than the mean. Without variance, it is 1 for exact predictions and otherwise 0.
     pub fn r2(&self) -> f64 {
-        if self.baseline_squared_error > 0.0 {
-            1.0 - self.squared_error / self.baseline_squared_error
+        if self.total_squares > 0.0 {
+            1.0 - self.squared_error / self.total_squares
         } else {
             1.0 - self.error()
         }
@@ -53,16 +63,16 @@ impl Residuals {
 
     /// The [`relative_error`] of the predictions.
     pub fn error(&self) -> f64 {
-        relative_error(self.squared_error, self.baseline_squared_error)
+        relative_error(self.squared_error, self.total_squares)
     }
 }
 
 /// The error of a regression, from 0 to 1 like that of a classification: 1 - R², and 1 where R² is negative.
-pub fn relative_error(squared_error: f64, baseline_squared_error: f64) -> f64 {
+pub fn relative_error(squared_error: f64, total_squares: f64) -> f64 {
     if squared_error == 0.0 {
         0.0
     } else {
-        (squared_error / baseline_squared_error).min(1.0)
+        (squared_error / total_squares).min(1.0)
     }
 }
 

@@ -178,7 +178,8 @@ fn an_old_store_takes_judgements_of_either_kind_of_target_and_drops_them_with_th
         rows: 1,
         squared_error: 4.0,
         absolute_error: 2.0,
-        baseline_squared_error: 9.0,
+        mean: 1.0,
+        total_squares: 9.0,
     };
     let values = Judgement {
         evaluation: Evaluation::Residuals(residuals),

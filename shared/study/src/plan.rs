@@ -6,11 +6,12 @@ use std::hash::Hash;
 use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
-use swarmsift_data::{Digest, Targets};
+use swarmsift_data::{Digest, Targets, Task};
 use swarmsift_types::{Budget, Settings};
 
 use crate::identity::{self, Fingerprints};
-use crate::settings::check_model;
+use crate::settings::{check_model, check_model_task};
+use crate::spec::KeyError;
 use crate::{
     AlgorithmConfig, AlgorithmDescription, Capabilities, DatasetEntry, ImportedResults, Judge, PythonNeed, Registry,
     RunId, RunKey, RunSpec, Splits, Statistics, StudyId, Validation,
@@ -278,7 +279,10 @@ impl Plan {
     ) -> Digest {
         let code = Fingerprints {
             algorithm: algorithm.fingerprint,
-            model: registry.model_fingerprint(&config.fitness.model),
+            model: match self.datasets[dataset].task {
+                Task::Classification => registry.model_fingerprint(&config.fitness.model),
+                Task::Regression => registry.regression_fingerprint(),
+            },
             pipeline: registry.pipeline_fingerprint(),
         };
         identity::cell(&self.run_spec(dataset, &algorithm.without_defaults, config, 0), code)
@@ -306,6 +310,31 @@ impl Plan {
 }
 
 impl Design {
+    /// Checks that all datasets have one task, and that each model suits it. There is a dataset.
+    pub(crate) fn check_task(&self) -> Result<(), KeyError> {
+        let first = &self.datasets[0];
+        if let Some(position) = self.datasets.iter().position(|dataset| dataset.task != first.task) {
+            let mut pair = [first, &self.datasets[position]];
+            pair.sort_by_key(|dataset| dataset.task.is_classification());
+            let [continuous, classes] = pair.map(|dataset| &dataset.name);
+            let message = format!(
+                "`{continuous}` has a continuous target and `{classes}` has classes, but R² and accuracy cannot be \
+                 ranked together; make a study for each, or set a dataset's `task` if it was misread"
+            );
+            return Err(KeyError::new(&format!("datasets.{position}"), message));
+        }
+        for config in &self.algorithms {
+            let at =
+                |error: crate::RangeError| KeyError::new(&format!("fitness.{}", error.key), about(&first.name, error));
+            config.fitness.check_task(first.task).map_err(at)?;
+        }
+        for judge in &self.judges {
+            let at = |error| KeyError::new("judges", format!("the judge `{}`: {error}", judge.label));
+            check_model_task(&judge.model, first.task).map_err(at)?;
+        }
+        Ok(())
+    }
+
     /// A coordinator relies on this, and on the registry, for designs that clients send.
     fn check(&self) -> Result<(), PlanError> {
         let runs = self
@@ -349,6 +378,7 @@ impl Design {
         for judge in &self.judges {
             check_model(&judge.model).map_err(|error| about(&judge.label, error))?;
         }
+        self.check_task().map_err(|error| PlanError(error.to_string()))?;
         for dataset in &self.datasets {
             let (name, kept) = (&dataset.name, dataset.keep.len());
             let in_range = dataset.keep.last().is_none_or(|&last| last < dataset.features());

@@ -26,6 +26,9 @@ pub trait Registry {
     /// Changes whenever the model, or the splitting and scaling of its rows, would give other losses.
     fn model_fingerprint(&self, model: &ModelSpec) -> &str;
 
+    /// The same for every model of a continuous target.
+    fn regression_fingerprint(&self) -> &str;
+
     /// Changes whenever a pipeline would give other features or predictions.
     fn pipeline_fingerprint(&self) -> &str;
 }

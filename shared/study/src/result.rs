@@ -4,27 +4,7 @@ use serde::{Deserialize, Serialize};
 use swarmsift_stats::{Confusion, Residuals};
 use swarmsift_types::{Migration, ModelChoice, Predictions, Score, Stop, Trace};
 
-use crate::{DatasetEntry, PackedPredictions};
-
-/// Predictions set against the truth, in the form that the target calls for.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Evaluation {
-    /// For a target of classes.
-    Confusion(Confusion),
-    /// For a continuous target.
-    Residuals(Residuals),
-}
-
-impl Evaluation {
-    /// The confusion matrix, unless the target is continuous.
-    pub fn confusion(&self) -> Option<&Confusion> {
-        match self {
-            Self::Confusion(confusion) => Some(confusion),
-            Self::Residuals(_) => None,
-        }
-    }
-}
+use crate::{DatasetEntry, Evaluation, PackedPredictions};
 
 /// A judge's score of a finished run's subsets. A judge is a model other than the fitness, and repeats no search.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,6 +42,9 @@ pub struct SearchResult {
     pub test_accuracy: Option<f64>,
     #[serde(default)]
     pub test_balanced_accuracy: Option<f64>,
+    /// What takes the place of those accuracies for a continuous target.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test_residuals: Option<Residuals>,
     /// What was predicted for this search's test rows, where the run keeps that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub predictions: Option<Predictions>,

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
-use swarmsift_data::Scaling;
+use swarmsift_data::{Scaling, Task};
 use swarmsift_stats::Confusion;
 pub use swarmsift_stats::Test;
-use swarmsift_types::{ModelSpec, Score};
+use swarmsift_types::{ModelSpec, Score, Votes};
 
-use crate::FoldCount;
+use crate::{FoldCount, Strata};
 
 /// A setting that is not allowed, named by its key in the study file.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +34,24 @@ pub(crate) fn check_model(model: &ModelSpec) -> Result<(), RangeError> {
         ModelSpec::KernelRidge { ridge } => penalty(ridge, "ridge"),
         ModelSpec::NaiveBayes | ModelSpec::Python(_) => Ok(()),
         ModelSpec::Additive => require(false, "model", "one that can score subsets"),
+    }
+}
+
+/// Checks that a model can predict the task's target.
+pub(crate) fn check_model_task(model: &ModelSpec, task: Task) -> Result<(), RangeError> {
+    match model {
+        _ if task.is_classification() => Ok(()),
+        ModelSpec::Knn { votes, .. } => require(
+            *votes == Votes::Plain,
+            "votes",
+            "`plain` for a continuous target, which has no classes to balance",
+        ),
+        ModelSpec::KernelRidge { .. } | ModelSpec::Python(_) => Ok(()),
+        _ => require(
+            false,
+            "model",
+            "`knn`, `kernel-ridge` or a regressor in Python: the target is continuous, and this model needs classes",
+        ),
     }
 }
 
@@ -120,7 +138,7 @@ impl Validation {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum ErrorMeasure {
-    /// The share of rows misclassified.
+    /// The share of rows misclassified, or for a continuous target 1 - R².
     #[default]
     Plain,
     /// The mean over classes of the share misclassified.
@@ -172,16 +190,24 @@ impl Fitness {
         require((0.0..=1.0).contains(&self.alpha), "alpha", "from 0 to 1, such as 0.99")
     }
 
-    /// Scores a subset of `size` among `features`. `losses` and `rows` are by stratum: the summed loss, and the rows.
-    pub fn score(&self, losses: &[f64], rows: &[usize], size: usize, features: usize) -> Score {
-        let error = match self.error {
-            ErrorMeasure::Plain => losses.iter().sum::<f64>() / rows.iter().sum::<usize>() as f64,
-            ErrorMeasure::Balanced => {
-                let present = || losses.iter().zip(rows).filter(|(_, rows)| **rows > 0);
-                let sum_of_rates: f64 = present().map(|(&loss, &rows)| loss / rows as f64).sum();
-                sum_of_rates / present().count() as f64
-            }
-        };
+    /// Checks that its settings suit the task. Some are about classes.
+    pub fn check_task(&self, task: Task) -> Result<(), RangeError> {
+        check_model_task(&self.model, task)?;
+        let is_suited = task.is_classification() || self.error == ErrorMeasure::Plain;
+        require(
+            is_suited,
+            "error",
+            "`plain` for a continuous target, which has no classes to balance",
+        )
+    }
+
+    /// Scores a subset of `size` among `features`, given its summed loss in each of the `strata`.
+    pub fn score(&self, losses: &[f64], strata: &Strata, size: usize, features: usize) -> Score {
+        self.weigh(strata.error(losses, self.error), size, features)
+    }
+
+    /// The same, given its error.
+    pub fn weigh(&self, error: f64, size: usize, features: usize) -> Score {
         let fitness = if size == 0 {
             1.0
         } else {
@@ -231,7 +257,7 @@ mod tests {
                 alpha,
                 ..Fitness::default()
             }
-            .score(&[1.0, 4.0], &[50, 50], size, 13)
+            .score(&[1.0, 4.0], &Strata::of_classes([50, 50]), size, 13)
             .fitness
         };
         assert!((score(0.99, 4) - 0.052577).abs() < 1e-6);
@@ -245,6 +271,11 @@ mod tests {
             error: ErrorMeasure::Balanced,
             ..Fitness::default()
         };
-        assert_eq!(balanced.score(&[0.0, 0.0, 5.0], &[90, 0, 10], 1, 2).error, 0.25);
+        assert_eq!(
+            balanced
+                .score(&[0.0, 0.0, 5.0], &Strata::of_classes([90, 0, 10]), 1, 2)
+                .error,
+            0.25
+        );
     }
 }

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 /// The loss of each mask of a batch, summed over the rows of each stratum.
 ///
-/// For classification a stratum is a class, and its loss is the number of its rows that were misclassified.
+/// For classification a stratum is a class, and its loss is the number of its rows that were misclassified. For
+/// regression it is a quantile bin of the target, and its loss is the sum of its rows' squared errors.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Losses {
     strata: usize,

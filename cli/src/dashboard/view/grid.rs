@@ -1,7 +1,6 @@
 //! Datasets by algorithms, with each cell filling as its runs finish.
 
 use maud::{Markup, html};
-use swarmsift::report::text::fixed;
 use swarmsift::report::{Summary, SummaryRow};
 use swarmsift::store::StoredStudy;
 
@@ -24,9 +23,13 @@ pub fn grid(study: &StoredStudy, summary: &Summary) -> Markup {
     let shown = rows.min(MAX_CELLS.div_ceil(columns));
 
     let by_dataset: Vec<&[SummaryRow]> = summary.results.chunks(algorithms).collect();
-    let best: Vec<f64> = by_dataset
+    let metric = summary.metric;
+    let mean = |row: &SummaryRow| Some(row.headline?.mean);
+    // Means are compared as they are shown, so that values that look equal are all in bold.
+    let text = |mean: Option<f64>| mean.map(|mean| metric.format_briefly(mean));
+    let best: Vec<Option<String>> = by_dataset
         .iter()
-        .map(|rows| rows.iter().filter_map(accuracy).fold(0.0, f64::max))
+        .map(|rows| text(rows.iter().filter_map(mean).reduce(f64::max)))
         .collect();
     let heading = |is_dataset: bool, position: usize| {
         if is_dataset {
@@ -38,11 +41,9 @@ pub fn grid(study: &StoredStudy, summary: &Summary) -> Markup {
     let cell_at = |row: usize, column: usize| {
         let (dataset, algorithm) = if is_transposed { (column, row) } else { (row, column) };
         let result = &by_dataset[dataset][algorithm];
-        cell(
-            result,
-            study.plan.seeds.len(),
-            algorithms > 1 && accuracy(result) == Some(best[dataset]),
-        )
+        let score = text(mean(result));
+        let is_best = algorithms > 1 && score.is_some() && score == best[dataset];
+        cell(result, score, study.plan.seeds.len(), is_best)
     };
     html! {
         div.scroll tabindex="0" {
@@ -58,7 +59,7 @@ pub fn grid(study: &StoredStudy, summary: &Summary) -> Markup {
             }
         }
         p.note {
-            "Mean accuracy (%), " (summary.estimate) ", of the runs finished so far; the highest on each dataset is in bold. "
+            "Mean " (metric.with_unit(metric.noun())) ", " (summary.estimate) ", of the runs finished so far; the highest on each dataset is in bold. "
             "A cell fills as its runs end."
             @if summary.failed > 0 { " Those with a failed run are marked with !." }
             @if summary.results.iter().any(|row| row.reconstructed) { " † Reconstructed: not the published algorithm." }
@@ -71,12 +72,7 @@ pub fn name(row: &SummaryRow) -> String {
     printable(&row.algorithm) + if row.reconstructed { "†" } else { "" }
 }
 
-/// The mean accuracy in percent, rounded as it is shown, so that values that look equal compare equal.
-fn accuracy(row: &SummaryRow) -> Option<f64> {
-    row.accuracy.map(|accuracy| (accuracy.mean * 1000.0).round() / 10.0)
-}
-
-fn cell(row: &SummaryRow, seeds: usize, is_best: bool) -> Markup {
+fn cell(row: &SummaryRow, score: Option<String>, seeds: usize, is_best: bool) -> Markup {
     let failed = row.failures.len();
     // Only an empty cell looks empty, and only a full one full.
     let tenths = match row.runs + failed {
@@ -86,7 +82,7 @@ fn cell(row: &SummaryRow, seeds: usize, is_best: bool) -> Markup {
     html! {
         td.best[is_best].failed[failed > 0] data-tenths=(tenths)
             title={ (row.runs) " of " (seeds) " finished" @if failed > 0 { ", " (failed) " failed" } } {
-            (accuracy(row).map_or_else(|| "–".to_owned(), |accuracy| fixed(accuracy, 1)))
+            (score.as_deref().unwrap_or("–"))
         }
     }
 }

@@ -47,6 +47,9 @@ class Host:
     def fit_and_predict(self, identity: str, *arguments: Any) -> estimators.Predictions:
         return estimators.fit_and_predict(self._code[identity], *arguments)
 
+    def fit_and_regress(self, identity: str, *arguments: Any) -> estimators.Floats:
+        return estimators.fit_and_regress(self._code[identity], *arguments)
+
     def flush(self) -> None:
         sys.stdout.flush()
 

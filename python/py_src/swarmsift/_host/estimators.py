@@ -1,4 +1,4 @@
-"""Fits a user's classifier, which has the interface of scikit-learn, as a fitness or a judge."""
+"""Fits a user's classifier or regressor, which has the interface of scikit-learn, as a fitness or a judge."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from swarmsift._host.loading import Code, is_estimator
 Floats = NDArray[np.float64]
 Labels = NDArray[np.uint32]
 Predictions = tuple[Labels, Floats | None]
+# Squared errors of larger values could overflow.
+MAX_PREDICTION = 1e150
 
 
 def fit_and_predict(
@@ -39,7 +41,7 @@ def fit_and_predict(
         predicted, probabilities = np.full(len(test), shares.argmax()), np.tile(shares, (len(test), 1))
     else:
         with code.interposed(seed):
-            estimator = _instantiate(code.target, parameters, seed)
+            estimator = _instantiate(code.target, parameters, seed, is_regression=False)
             estimator.fit(train, y)
             predicted = np.asarray(estimator.predict(test))
             probabilities = _probabilities(estimator, test, len(present)) if with_probabilities else None
@@ -53,7 +55,24 @@ def fit_and_predict(
     return chosen, of_all_classes.ravel()
 
 
-def _instantiate(target: Any, parameters: dict[str, Any], seed: int) -> Any:
+def fit_and_regress(
+    code: Code, parameters: dict[str, Any], seed: int, rows: tuple[Floats, Floats, Floats], categorical: list[bool]
+) -> Floats:
+    """The value of each test row. `rows` are the training rows, their values and the test rows."""
+    train, y, test = rows
+    train, test = _one_hot(train, test, categorical)
+    if train.shape[1] == 0:
+        return np.full(len(test), y.mean())
+    with code.interposed(seed):
+        estimator = _instantiate(code.target, parameters, seed, is_regression=True)
+        estimator.fit(train, y)
+        predicted = np.asarray(estimator.predict(test), np.float64).flatten()
+    if len(predicted) != len(test) or not (np.abs(predicted) <= MAX_PREDICTION).all():
+        raise CodeError("`predict` must give one finite number for each row")
+    return predicted
+
+
+def _instantiate(target: Any, parameters: dict[str, Any], seed: int, *, is_regression: bool) -> Any:
     """A new estimator from a class, a function that makes one, or an instance. Each unset `random_state` gets `seed`."""
     if is_estimator(target) and not isinstance(target, type):
         estimator = unfitted(target)
@@ -63,8 +82,9 @@ def _instantiate(target: Any, parameters: dict[str, Any], seed: int) -> Any:
         estimator = target(**parameters)
     if not is_estimator(estimator):
         raise CodeError(f"a model needs the methods `fit` and `predict`, which {type(estimator).__name__} lacks")
-    if _kind(estimator) == "regressor":
-        raise CodeError(f"{type(estimator).__name__} is a regressor, and the target has classes")
+    wrong_kind, target_kind = ("classifier", "is continuous") if is_regression else ("regressor", "has classes")
+    if _kind(estimator) == wrong_kind:
+        raise CodeError(f"{type(estimator).__name__} is a {wrong_kind}, and the target {target_kind}")
     if hasattr(estimator, "get_params"):
         unset = (key for key, value in estimator.get_params().items() if value is None)
         if seeds := {key: seed for key in unset if key.rpartition("__")[2] == "random_state"}:

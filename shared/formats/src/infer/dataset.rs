@@ -159,6 +159,9 @@ impl Input {
         } = self;
         let dropped_rows = keep_labelled_rows(&mut table, label, &options)?;
         let task = label::check(&table, label, &options)?;
+        if task.is_classification() {
+            target::note_doubtful_classes(&mut table, label.column, &options);
+        }
         let cell_counts = table.cell_counts();
 
         let mut errors = Vec::new();

@@ -182,8 +182,16 @@ pub(super) fn check(table: &RawTable, label: Label, options: &ReadOptions) -> Re
         (_, LabelValues::Classes) | (TaskChoice::Classification, LabelValues::Continuous { .. }) => {
             return Ok(Task::Classification);
         }
+        (
+            _,
+            LabelValues::Continuous {
+                could_be_codes: true, ..
+            },
+        ) if options.prefers_classes => {
+            return Ok(Task::Classification);
+        }
         (_, LabelValues::Continuous { .. }) if !is_doubtful_target(table, label) => return Ok(Task::Regression),
-        (_, LabelValues::Continuous { distinct, rows }) => format!(
+        (_, LabelValues::Continuous { distinct, rows, .. }) => format!(
             "is not assumed to be the label: it looks continuous, with {distinct} different values in {rows} rows \
              ({} takes it as the target)",
             TASK.with("regression")

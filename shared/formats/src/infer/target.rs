@@ -17,6 +17,8 @@ const MAX_WHOLE_CLASSES: usize = 20;
 const MAX_UNEVEN_CLASSES: usize = 50;
 /// A target whose range is no more than this share of its magnitude differs only by rounding.
 const ROUNDING: f64 = 1e-12;
+/// With a smaller range, squared errors would underflow.
+const MIN_RANGE: f64 = 1e-100;
 
 /// What a column would be as a label.
 pub(super) enum LabelValues {
@@ -24,6 +26,8 @@ pub(super) enum LabelValues {
     Continuous {
         distinct: usize,
         rows: usize,
+        /// Whether they are whole numbers that nearly all recur, as the codes of classes do.
+        could_be_codes: bool,
     },
     /// Neither, for this reason.
     Unusable(String),
@@ -51,21 +55,26 @@ impl LabelValues {
         let mostly_unique = (distinct == rows && rows > 2) || (distinct > MAX_PLAIN_CLASSES && distinct * 2 > rows);
         let numbers: Vec<f64> = sizes.keys().filter_map(|&cell| table.strings.number(cell)).collect();
         let has_fractions = numbers.iter().any(|number| number.fract() != 0.0);
+        let rare = sizes.values().filter(|&&size| size <= 2).count();
+        let has_long_tail = distinct > MAX_WHOLE_CLASSES && rare * 5 >= distinct && distinct < rows;
         let is_measured = if has_fractions {
             distinct > MAX_PLAIN_CLASSES || mostly_unique
         } else {
             let [low, high] = [f64::min, f64::max].map(|pick| numbers.iter().copied().fold(f64::NAN, pick));
             let counts_up = high - low + 1.0 == distinct as f64 && (low == 0.0 || low == 1.0);
-            let rare = sizes.values().filter(|&&size| size <= 2).count();
             let is_uneven = sizes.values().max().copied() > sizes.values().min().map(|fewest| 3 * fewest);
-            let has_long_tail = distinct > MAX_WHOLE_CLASSES && rare * 5 >= distinct && distinct < rows;
             let are_many =
                 (mostly_unique && distinct > MAX_PLAIN_CLASSES) || (distinct > MAX_UNEVEN_CLASSES && is_uneven);
             !names::is_id(table.name(column)) && (has_long_tail || (are_many && !counts_up))
         };
         // A few stray texts leave it a column of numbers. Reading it then names them.
         if is_measured && (distinct - numbers.len()) * MAX_PLAIN_CLASSES < distinct {
-            return Self::Continuous { distinct, rows };
+            let could_be_codes = !(has_fractions || mostly_unique || has_long_tail);
+            return Self::Continuous {
+                distinct,
+                rows,
+                could_be_codes,
+            };
         }
         // Whole numbers that a caller gives as the label are classes, however rare each is.
         if !mostly_unique || (table.container == Container::Memory && !has_fractions) {
@@ -116,10 +125,25 @@ pub(super) fn read(table: &mut RawTable, column: usize, options: &ReadOptions) -
     if high - low <= ROUNDING * low.abs().max(high.abs()) {
         bail!("the target {name} is constant, so there is nothing to predict: its only value is {low}");
     }
+    if high - low < MIN_RANGE {
+        bail!("the target {name} varies by less than {MIN_RANGE:e}; give it in a smaller unit");
+    }
     if options.task == TaskChoice::Auto {
         let classification = TASK.with("classification");
         let note = format!("{name} looks continuous, so this is a regression; {classification} reads it as classes.");
         table.notes.insert(0, note);
     }
     Ok(values)
+}
+
+/// Notes that a label which could be a measurement was taken as classes, if that was a guess.
+pub(super) fn note_doubtful_classes(table: &mut RawTable, column: usize, options: &ReadOptions) {
+    if options.prefers_classes
+        && options.task == TaskChoice::Auto
+        && let LabelValues::Continuous { distinct, .. } = LabelValues::of(table, column)
+    {
+        let (name, regression) = (quote(table.name(column)), TASK.with("regression"));
+        let note = format!("{name} is read as {distinct} classes; if its numbers are measurements, use {regression}.");
+        table.notes.insert(0, note);
+    }
 }

@@ -19,8 +19,10 @@ pub struct Layout {
     pub folds: Vec<Range<usize>>,
     /// The positions that are trained on in any fold.
     pub training: Range<usize>,
-    /// Each position's class.
+    /// Each position's class, or its stratum.
     pub labels: Vec<u32>,
+    /// Each position's value, if the target is continuous.
+    pub response: Option<Vec<f64>>,
     /// How many of the `training` rows each class has.
     pub counts: Vec<usize>,
 }
@@ -46,7 +48,10 @@ impl Layout {
         });
         let as_given = Vec::from_iter(parts(rows).flat_map(|part| &part.labels));
         let labels = Vec::from_iter(order.iter().map(|&row| *as_given[row]));
+        let response: Option<Vec<&[f64]>> = parts(rows).map(|part| part.response.as_deref()).collect();
+        let response = response.map(|parts| parts.concat());
         Self {
+            response: response.map(|as_given| order.iter().map(|&row| as_given[row]).collect()),
             counts: class_counts(&labels[training.clone()], rows.training().classes),
             folds: folds.collect(),
             order,

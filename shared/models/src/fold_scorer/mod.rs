@@ -1,4 +1,4 @@
-//! Scores subsets with the classifiers that give each class a score, from statistics that all masks share.
+//! Scores subsets with the models that give each class a score, or each row a value, from statistics that all masks share.
 
 mod kernel_ridge;
 mod layout;
@@ -34,6 +34,7 @@ pub(crate) trait FoldModel: Send + Sync {
     fn new(rows: ScoringRows, layout: &Layout, hyperparameters: Self::Hyperparameters) -> Self;
 
     /// Gives `sink` the scores of every predicted position. The highest wins, and a class without rows has -∞.
+    /// For a continuous target, which only some models take, there is one row of predictions.
     fn score(&self, layout: &Layout, mask: &Mask, sink: &mut Sink) -> ControlFlow<()>;
 
     /// Turns one row's scores into weights that are in proportion to the probabilities. By default they are logarithms.
@@ -59,14 +60,21 @@ impl<M: FoldModel> FoldScorer<M> {
         }
     }
 
-    /// Adds the mask's errors to `errors`, by class. It breaks if they reach `bound`.
-    fn count_errors(&self, mask: &Mask, bound: Option<LossBound>, errors: &mut [f64]) -> ControlFlow<()> {
+    /// Adds the mask's losses to `errors`, by stratum. It breaks if they reach `bound`.
+    fn add_losses(&self, mask: &Mask, bound: Option<LossBound>, errors: &mut [f64]) -> ControlFlow<()> {
         let check = |errors: &[f64]| match bound {
             Some(bound) if bound.is_reached(errors.iter().copied()) => ControlFlow::Break(()),
             _ => ControlFlow::Continue(()),
         };
         check(errors)?;
         self.model.score(&self.layout, mask, &mut |positions, scores| {
+            if let Some(response) = &self.layout.response {
+                for (position, predicted) in positions.zip(scores) {
+                    let residual = predicted - response[position];
+                    errors[self.layout.labels[position] as usize] += residual * residual;
+                }
+                return check(errors);
+            }
             for (winner, &label) in winners(scores).into_iter().zip(&self.layout.labels[positions]) {
                 if winner != u64::from(label) {
                     errors[label as usize] += 1.0;
@@ -84,7 +92,7 @@ impl<M: FoldModel> SubsetScorer for FoldScorer<M> {
             if interrupt.load(Ordering::Relaxed) {
                 return None;
             }
-            _ = self.count_errors(mask, None, losses.of_mask_mut(position));
+            _ = self.add_losses(mask, None, losses.of_mask_mut(position));
         }
         Some(losses)
     }
@@ -95,7 +103,7 @@ impl<M: FoldModel> SubsetScorer for FoldScorer<M> {
             if interrupt.load(Ordering::Relaxed) {
                 return None;
             }
-            match self.count_errors(mask, Some(bounds.bound(position)), losses.of_mask_mut(position)) {
+            match self.add_losses(mask, Some(bounds.bound(position)), losses.of_mask_mut(position)) {
                 ControlFlow::Break(()) => losses.set_lost(position),
                 ControlFlow::Continue(()) => bounds.record(position, losses.of_mask_mut(position)),
             }
@@ -106,12 +114,22 @@ impl<M: FoldModel> SubsetScorer for FoldScorer<M> {
     fn losses_in_parallel(&self, masks: &[Mask]) -> Losses {
         let classes = self.layout.classes();
         let mut sums = vec![0.0; masks.len() * classes];
-        (sums.par_chunks_mut(classes).zip(masks)).for_each(|(errors, mask)| _ = self.count_errors(mask, None, errors));
+        (sums.par_chunks_mut(classes).zip(masks)).for_each(|(errors, mask)| _ = self.add_losses(mask, None, errors));
         Losses::from_flat(classes, sums).expect("each mask has a loss for each class")
     }
 
     fn predict(&self, mask: &Mask) -> Predictions {
         let (rows, classes) = (self.layout.predicted(), self.layout.classes());
+        if self.layout.response.is_some() {
+            let mut values = vec![0.0; rows];
+            _ = self.model.score(&self.layout, mask, &mut |positions, predicted| {
+                for (&row, &value) in self.layout.order[positions].iter().zip(predicted) {
+                    values[row] = value;
+                }
+                ControlFlow::Continue(())
+            });
+            return Predictions::Values(values);
+        }
         let (mut labels, mut probabilities) = (vec![0; rows], vec![0.0; rows * classes]);
         _ = self.model.score(&self.layout, mask, &mut |positions, scores| {
             let rows = self.layout.order[positions].iter();

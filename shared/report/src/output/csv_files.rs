@@ -14,7 +14,7 @@ use crate::results::grid::{GridIndex, ResultGrid};
 use crate::results::metrics::Metric;
 use crate::results::rows::{self, RunRow, SweptFields};
 use crate::results::run_group::{selection_counts, top_features};
-use crate::results::run_metrics::outer_folds;
+use crate::results::run_metrics::{fold_score, outer_folds};
 use crate::results::traces::TraceStats;
 use crate::sheet::Value;
 use crate::{ReportError, values};
@@ -25,9 +25,8 @@ pub type TopFeatures = Vec<(usize, Vec<usize>)>;
 /// How many of a dataset's most selected features its figure shows.
 const MAX_FEATURES_DRAWN: usize = 20;
 
-/// The columns of an outer fold of a `nested-cv` run, after its number.
+/// The columns of an outer fold of a `nested-cv` run, after its number and scores.
 const OUTER_FOLD_COLUMNS: &[CsvColumn<SearchResult>] = &[
-    ("accuracy", |search| search.test_accuracy.into()),
     ("fitness", |search| search.score.fitness.into()),
     ("size", |search| search.selected.len().into()),
     ("evaluations", |search| search.evaluations.into()),
@@ -108,7 +107,11 @@ impl LazyFile {
 pub fn write_runs(store: &Store, results: &ResultGrid, folder: &mut Folder) -> Result<Vec<TopFeatures>, ReportError> {
     let CsvHeaders { runs, times, .. } = CsvHeaders::new(results);
     let (mut runs_file, mut times_file) = (LazyFile::new("runs.csv", runs), LazyFile::new("times.csv", times));
-    let of_folds = ["fold"].into_iter().chain(headers(OUTER_FOLD_COLUMNS));
+    let fold_scores = results.metrics.by_fold.iter();
+    let of_folds = ["fold"]
+        .into_iter()
+        .chain(fold_scores.clone().map(|metric| metric.name()));
+    let of_folds = of_folds.chain(headers(OUTER_FOLD_COLUMNS));
     let mut folds_file = LazyFile::new("outer-folds.csv", per_run_header(results, of_folds));
     let of_fronts = per_run_header(results, Metric::OF_FRONTS.map(Metric::name));
     let mut fronts_file = LazyFile::new("front-indicators.csv", of_fronts);
@@ -133,10 +136,16 @@ pub fn write_runs(store: &Store, results: &ResultGrid, folder: &mut Folder) -> R
                 runs_file.append(folder, name, first.chain(of(results.metrics.further)).chain(positive))?;
                 times_file.append(folder, name, values![row.seconds])?;
                 for (number, search) in outer_folds(run).iter().enumerate() {
+                    let scores = fold_scores
+                        .clone()
+                        .map(|&metric| Value::from(fold_score(search, metric)));
                     folds_file.append(
                         folder,
                         name,
-                        values![number].into_iter().chain(fields(OUTER_FOLD_COLUMNS, search)),
+                        values![number]
+                            .into_iter()
+                            .chain(scores)
+                            .chain(fields(OUTER_FOLD_COLUMNS, search)),
                     )?;
                 }
                 if metrics.get(Metric::FrontSize).is_some() {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use swarmsift_data::Targets;
 use swarmsift_store::Store;
 use swarmsift_study::{Protocol, RowRole};
 
@@ -52,13 +53,21 @@ pub fn write(store: &Store, results: &ResultGrid, folder: &mut Folder) -> Result
         }
         if plan.validation.shuffle_labels {
             let columns: Vec<_> = splits_by_seed(0)
-                .map(|splits| splits.map(|splits| splits.targets.labels))
+                .map(|splits| splits.map(|splits| target_cells(&splits.targets)))
                 .collect::<Result<_, _>>()?;
             let name = format!("splits/shuffled-labels/{}.csv", dataset.file_stem);
-            write_columns(folder, &name, &plan.seeds, &columns, |&class| Value::from(class))?;
+            write_columns(folder, &name, &plan.seeds, &columns, Value::clone)?;
         }
     }
     Ok(())
+}
+
+/// Each row's value, or the position of its class.
+fn target_cells(targets: &Targets) -> Vec<Value<'static>> {
+    match &targets.response {
+        Some(response) => response.iter().map(|&value| value.into()).collect(),
+        None => targets.labels.iter().map(|&class| class.into()).collect(),
+    }
 }
 
 /// Writes a CSV file with a column for each seed.

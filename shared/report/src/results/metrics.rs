@@ -31,7 +31,7 @@ pub enum Metric {
     F1,
     /// The area under the ROC curve.
     Auc,
-    /// The coefficient of determination, against predicting the training rows' mean.
+    /// The coefficient of determination: the share of the scored rows' variance that is explained.
     R2,
     /// The root mean squared error.
     Rmse,
@@ -141,7 +141,7 @@ impl Metric {
     }
 
     /// The metric's name in a sentence.
-    pub(crate) fn noun(self) -> &'static str {
+    pub fn noun(self) -> &'static str {
         self.definition().1
     }
 
@@ -172,7 +172,7 @@ impl Metric {
     }
 
     /// `text` with ` (%)` after it, if the metric is shown so.
-    pub(crate) fn with_unit(self, text: &str) -> String {
+    pub fn with_unit(self, text: &str) -> String {
         format!("{text}{}", if self.is_percentage() { " (%)" } else { "" })
     }
 
@@ -189,7 +189,7 @@ impl Metric {
     }
 
     /// A value as a sentence or an interval shows it, without its unit.
-    pub(crate) fn format_briefly(self, value: f64) -> String {
+    pub fn format_briefly(self, value: f64) -> String {
         match self.is_percentage() {
             true => fixed(100.0 * value, 1),
             false => self.format(value),
@@ -212,6 +212,8 @@ pub struct TaskMetrics {
     pub further: &'static [Metric],
     /// The scores that stand beside size and fitness in the first tables of p-values and ranks.
     pub leading: &'static [Metric],
+    /// The scores in `outer-folds.csv`.
+    pub by_fold: &'static [Metric],
     /// The title of the table of the main scores.
     pub title: &'static str,
     /// The stem of that table.
@@ -227,6 +229,7 @@ impl TaskMetrics {
                 main: &[Accuracy, BalancedAccuracy, MacroF1, Mcc],
                 further: &[Sensitivity, Specificity, Precision, F1, Auc],
                 leading: &[Accuracy, BalancedAccuracy],
+                by_fold: &[Accuracy],
                 title: "Scores that allow for unequal classes",
                 stem: "classification",
             },
@@ -235,6 +238,7 @@ impl TaskMetrics {
                 main: &[R2, Rmse, Mae],
                 further: &[],
                 leading: &[R2],
+                by_fold: &[R2, Rmse, Mae],
                 title: "Prediction errors, in the target's unit",
                 stem: "regression",
             },

@@ -95,7 +95,11 @@ impl PairwiseTest {
             Test::SignedRank if is_paired => (Test::SignedRank, paired),
             _ => (Test::RankSum, (of_a.values(metric), of_b.values(metric))),
         };
-        let result = compare(&samples.0, &samples.1, test, metric.better()).ok()?;
+        // Ties are found at ten decimals, which must not depend on the target's unit.
+        let values = samples.0.iter().chain(&samples.1).copied();
+        let unit = metric.has_unit().then(|| values.fold(f64::MIN_POSITIVE, f64::max));
+        let in_units = |values: Vec<f64>| Vec::from_iter(values.into_iter().map(|value| value / unit.unwrap_or(1.0)));
+        let result = compare(&in_units(samples.0), &in_units(samples.1), test, metric.better()).ok()?;
         let is_score = results.metrics.scores().any(|score| score == metric);
         Some(Self {
             dataset,

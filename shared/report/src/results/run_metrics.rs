@@ -1,6 +1,6 @@
 //! The value of each metric for one run.
 
-use strum::EnumCount;
+use strum::{EnumCount, VariantArray};
 use swarmsift_stats::Confusion;
 use swarmsift_study::{AlgorithmConfig, DatasetEntry, ErrorMeasure, Evaluation, RunResult, SearchResult};
 use swarmsift_types::Stop;
@@ -46,9 +46,12 @@ impl RunMetrics {
         metrics.set(Metric::Evaluations, run.evaluations() as f64);
         metrics.set(Metric::Seconds, run.seconds);
         if let Some(by_fold) = &mut metrics.by_fold {
-            let of_folds = |score: fn(&SearchResult) -> Option<f64>| folds.iter().filter_map(score).collect();
-            by_fold.push((Metric::Accuracy, of_folds(|fold| fold.test_accuracy)));
-            by_fold.push((Metric::BalancedAccuracy, of_folds(|fold| fold.test_balanced_accuracy)));
+            for &metric in Metric::VARIANTS {
+                let scores = Vec::from_iter(folds.iter().filter_map(|fold| fold_score(fold, metric)));
+                if !scores.is_empty() {
+                    by_fold.push((metric, scores));
+                }
+            }
         }
         metrics.spent_budget = run.searches.iter().all(|search| search.stop == Stop::Budget);
         metrics
@@ -107,4 +110,16 @@ impl RunMetrics {
 /// The searches on a run's outer folds: all but the last. Empty unless the protocol is `nested-cv`.
 pub fn outer_folds(run: &RunResult) -> &[SearchResult] {
     &run.searches[..run.searches.len() - 1]
+}
+
+/// A search's score on its own test rows, for the metrics that it keeps.
+pub fn fold_score(search: &SearchResult, metric: Metric) -> Option<f64> {
+    match metric {
+        Metric::Accuracy => search.test_accuracy,
+        Metric::BalancedAccuracy => search.test_balanced_accuracy,
+        Metric::R2 => Some(search.test_residuals?.r2()),
+        Metric::Rmse => Some(search.test_residuals?.rmse()),
+        Metric::Mae => Some(search.test_residuals?.mae()),
+        _ => None,
+    }
 }

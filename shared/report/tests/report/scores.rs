@@ -195,7 +195,8 @@ fn a_continuous_target_is_reported_by_r2_rmse_and_mae() {
             rows: 4,
             squared_error: 16.0 + 20.0 * f64::from(id.algorithm),
             absolute_error: 6.0,
-            baseline_squared_error: 80.0,
+            mean: 0.0,
+            total_squares: 80.0,
         });
         finished(run)
     });

@@ -84,6 +84,7 @@ pub fn run(correct: u32, size: u32) -> FinishedRun {
         score,
         test_accuracy: Some(confusion.accuracy()),
         test_balanced_accuracy: Some(confusion.balanced_accuracy()),
+        test_residuals: None,
         predictions: None,
         intervals: Vec::new(),
         model: None,

@@ -12,6 +12,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
         "Scores are those of scikit-learn's `f_classif`, but a constant feature scores 0.",
         "A categorical feature's sums of squares are pooled over one indicator for each level, so the order of its \
          levels does not matter.",
+        "For a continuous target, a numeric feature's score is that of `f_regression`. A categorical feature's is the \
+         F of the target between its levels.",
     ],
     family: Family::Filter,
     parameters: &[],
@@ -28,10 +30,10 @@ impl Filter for Anova {
 
 /// Each feature's F statistic. It is infinite for a feature that varies only between classes.
 pub fn f_scores(rows: &Prepared) -> Vec<f64> {
-    let mut sizes = vec![0.0; rows.classes];
-    for &label in &rows.labels {
-        sizes[label as usize] += 1.0;
+    if let Some(response) = &rows.response {
+        return regression_f_scores(rows, response);
     }
+    let sizes = class_sizes(&rows.labels, rows.classes);
     let classes = sizes.iter().filter(|&&size| size > 0.0).count();
     let score = |feature: usize| {
         let squares = if rows.categorical[feature] {
@@ -39,13 +41,60 @@ pub fn f_scores(rows: &Prepared) -> Vec<f64> {
         } else {
             numeric_sums_of_squares
         };
-        match squares(rows.column(feature), &rows.labels, &sizes) {
-            (between, _) if between <= 0.0 || classes < 2 => 0.0,
-            (_, within) if within <= 0.0 => f64::INFINITY,
-            (between, within) => (between / (classes - 1) as f64) / (within / (rows.rows() - classes) as f64),
-        }
+        f_statistic(
+            squares(rows.column(feature), &rows.labels, &sizes),
+            classes,
+            rows.rows(),
+        )
     };
     (0..rows.features()).map(score).collect()
+}
+
+fn regression_f_scores(rows: &Prepared, response: &[f64]) -> Vec<f64> {
+    let target = math::standardised(response);
+    let rounded = Vec::from_iter(target.iter().map(|&y| y as f32));
+    let total: f64 = target.iter().map(|y| y * y).sum();
+    let score = |feature: usize| {
+        let column = rows.column(feature);
+        if rows.categorical[feature] {
+            let levels = Vec::from_iter(column.iter().map(|&code| code as u32));
+            let sizes = class_sizes(&levels, levels.iter().max().map_or(0, |&last| last as usize + 1));
+            let present = sizes.iter().filter(|&&size| size > 0.0).count();
+            return f_statistic(numeric_sums_of_squares(&rounded, &levels, &sizes), present, rows.rows());
+        }
+        let mean = column.iter().map(|&x| f64::from(x)).sum::<f64>() / column.len() as f64;
+        let (mut squares, mut products) = (0.0, 0.0);
+        for (&x, y) in column.iter().zip(&target) {
+            let x = f64::from(x) - mean;
+            (squares, products) = (squares + x * x, products + x * y);
+        }
+        let explained = if squares > 0.0 {
+            products * products / squares
+        } else {
+            0.0
+        };
+        f_statistic((explained, total - explained), 2, rows.rows())
+    };
+    (0..rows.features()).map(score).collect()
+}
+
+/// The F of a model with so many `parameters`, from the sums of squares that it explains and that it leaves.
+fn f_statistic((explained, left): (f64, f64), parameters: usize, rows: usize) -> f64 {
+    if explained <= 0.0 || parameters < 2 {
+        0.0
+    } else if left <= 0.0 {
+        f64::INFINITY
+    } else {
+        (explained / (parameters - 1) as f64) / (left / (rows - parameters) as f64)
+    }
+}
+
+fn class_sizes(labels: &[u32], classes: usize) -> Vec<f64> {
+    let mut sizes = vec![0.0; classes];
+    for &label in labels {
+        sizes[label as usize] += 1.0;
+    }
+    sizes
 }
 
 /// The sums of squares between and within classes.
@@ -99,13 +148,21 @@ fn categorical_sums_of_squares(column: &[f32], labels: &[u32], sizes: &[f64]) ->
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::toolkit::testing::{assert_close, table, twelve_rows};
+    use crate::toolkit::testing::{assert_close, table, twelve_rows, twelve_values};
 
     #[test]
     fn scores_are_scikit_learns() {
         assert_close(
             f_scores(&twelve_rows()).try_into().unwrap(),
             [13.9375, 1.306451613, 0.0, 9.774193548],
+        );
+    }
+
+    #[test]
+    fn scores_of_a_continuous_target_are_those_of_f_regression_and_f_oneway() {
+        assert_close(
+            f_scores(&twelve_values()).try_into().unwrap(),
+            [47.0140081, 1.5392514, 0.9054532, 6.5600985],
         );
     }
 

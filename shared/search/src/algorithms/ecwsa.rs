@@ -22,6 +22,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
          negative in the last iteration.",
         "A constant feature has one bin, and categories are binned by their codes. The refinement reads every pair of \
          selected features, so on thousands of features it is slow unless `max_features` or a prefilter is set.",
+        information::TARGET_BINS_NOTE,
     ],
     family: Family::Binary,
     parameters: &[

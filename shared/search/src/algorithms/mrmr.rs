@@ -2,7 +2,7 @@
 //! information with the class, minus the mean that it has with those already chosen.
 
 use super::mutual_info::{BINNING_NOTE, binned_with_relevance};
-use crate::toolkit::information::mutual_information;
+use crate::toolkit::information::{TARGET_BINS_NOTE, mutual_information};
 use crate::toolkit::*;
 
 pub const ALGORITHM: Algorithm = Algorithm {
@@ -14,6 +14,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     departures: &[
         FILTER_SIZE_NOTE,
         BINNING_NOTE,
+        TARGET_BINS_NOTE,
         "The criterion is relevance less mean redundancy, as in scikit-feature.",
     ],
     family: Family::Filter,

@@ -1,6 +1,6 @@
 //! The mutual information filter: ranks each feature by its mutual information with the class.
 
-use crate::toolkit::information::{DiscreteVariable, mutual_information};
+use crate::toolkit::information::{DiscreteVariable, TARGET_BINS_NOTE, discrete_target, mutual_information};
 use crate::toolkit::*;
 
 pub const ALGORITHM: Algorithm = Algorithm {
@@ -11,6 +11,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
     departures: &[
         FILTER_SIZE_NOTE,
         BINNING_NOTE,
+        TARGET_BINS_NOTE,
         "Scores are those of scikit-learn's `mutual_info_score` on these bins, not of its randomised \
          `mutual_info_classif`.",
     ],
@@ -35,7 +36,7 @@ pub fn binned_with_relevance(rows: &Prepared) -> (Vec<DiscreteVariable>, Vec<f64
     let features: Vec<DiscreteVariable> = (0..rows.features())
         .map(|feature| DiscreteVariable::of_feature(rows, feature))
         .collect();
-    let relevance = mutual_information(&features, &DiscreteVariable::new(rows.labels.clone()));
+    let relevance = mutual_information(&features, &DiscreteVariable::new(discrete_target(rows).labels));
     (features, relevance)
 }
 

@@ -13,6 +13,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
         "Every training row is visited once, or a random `sample` of them if there are more.",
         "Other classes are weighted by their share of the rows outside the row's own class, a rule that was not \
          checked against the paper. A class with too few rows gives all that it has.",
+        "For a continuous target it is RReliefF (Robnik-Šikonja and Kononenko, 1997), with `neighbours` nearest rows \
+         of equal weight.",
     ],
     family: Family::Filter,
     parameters: &[
@@ -41,6 +43,9 @@ fn weights(rows: &Prepared, visited: &Mask, neighbours: usize) -> Vec<f64> {
     let columns: Vec<Vec<f32>> = (0..rows.features())
         .map(|feature| min_max_scaled(rows, feature))
         .collect();
+    if let Some(response) = &rows.response {
+        return regression_weights(&columns, response, visited, neighbours);
+    }
     let mut classes = vec![Vec::new(); rows.classes];
     for (row, &label) in rows.labels.iter().enumerate() {
         classes[label as usize].push(row);
@@ -73,6 +78,30 @@ fn weights(rows: &Prepared, visited: &Mask, neighbours: usize) -> Vec<f64> {
         }
     }
     weights
+}
+
+/// The RReliefF weights: a neighbour is a miss as far as its target differs, and for the rest a hit.
+fn regression_weights(columns: &[Vec<f32>], response: &[f64], visited: &Mask, neighbours: usize) -> Vec<f64> {
+    let values = || response.iter().copied();
+    let range = values().fold(f64::MIN, math::max) - values().fold(f64::MAX, math::min);
+    let (mut pairs, mut misses) = (0.0, 0.0);
+    // Each feature's differences: summed over all pairs, and weighted by the difference in the target.
+    let mut sums = vec![(0.0, 0.0); columns.len()];
+    for row in visited.selected() {
+        let others = (0..response.len()).filter(|&other| other != row);
+        for other in nearest(others, &distances_from(row, columns), neighbours) {
+            let miss = (response[row] - response[other]).abs() / math::max(range, f64::MIN_POSITIVE);
+            (pairs, misses) = (pairs + 1.0, misses + miss);
+            for ((in_all, in_misses), column) in sums.iter_mut().zip(columns) {
+                let gap = f64::from(difference(column[row], column[other]));
+                *in_all += gap;
+                *in_misses += miss * gap;
+            }
+        }
+    }
+    let mean = |sum: f64, count: f64| if count > 0.0 { sum / count } else { 0.0 };
+    let weight = |&(in_all, in_misses): &(f64, f64)| mean(in_misses, misses) - mean(in_all - in_misses, pairs - misses);
+    sums.iter().map(weight).collect()
 }
 
 /// A feature scaled to [0, 1]. Categorical codes stay as they are.
@@ -129,12 +158,17 @@ fn nearest(rows: impl Iterator<Item = usize>, distances: &[f32], count: usize) -
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::toolkit::testing::{assert_close, table, twelve_rows};
+    use crate::toolkit::testing::{assert_close, table, twelve_rows, twelve_values};
 
     #[test]
     fn weights_are_those_of_a_numpy_transcription() {
         let found = weights(&twelve_rows(), &Mask::full(12), 3);
         assert_close(found.try_into().unwrap(), [0.3319555, 0.0175816, -0.2552910, 0.2242063]);
+        let found = weights(&twelve_values(), &Mask::full(12), 3);
+        assert_close(
+            found.try_into().unwrap(),
+            [0.2249844, -0.0433705, 0.0123212, -0.0022178],
+        );
     }
 
     #[test]

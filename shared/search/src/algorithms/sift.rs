@@ -7,7 +7,7 @@ mod pool;
 mod soft_knn;
 mod subset_size;
 
-use self::pool::CandidatePool;
+use self::pool::{CandidatePool, class_count};
 use self::soft_knn::SoftKnn;
 use self::subset_size::ScoredSubset;
 use crate::toolkit::*;
@@ -23,6 +23,8 @@ pub const ALGORITHM: Algorithm = Algorithm {
         "It looks at no more than 2,000 training rows, and at the top 400 features by ANOVA F, or one for each of \
          those rows if that is more.",
         "It is related to neighbourhood component feature selection and to iterated Relief, but is neither.",
+        "For a continuous target, a neighbour counts as being of a row's class as far as their values are close. The \
+         size is then chosen by the squared error, up to 20 without a cap.",
     ],
     family: Family::Filter,
     parameters: &[
@@ -70,7 +72,7 @@ impl Filter for Sift {
         let rows = setup.training();
         let max_size = setup
             .cap
-            .unwrap_or((5 * rows.classes).clamp(20, 50))
+            .unwrap_or((5 * class_count(&rows)).clamp(20, 50))
             .min(setup.features);
         let pool = CandidatePool::new(
             &rows,
@@ -96,7 +98,7 @@ impl Filter for Sift {
             path.push(scored(&model));
         }
         // Many classes need many features, even if each has too few rows to show which: allow two for each.
-        let significant = pool.significant.max(1 + 2 * rows.classes.saturating_sub(2));
+        let significant = pool.significant.max(1 + 2 * pool.classes.saturating_sub(2));
         pool.padded_to(
             1,
             subset_size::best(&path, significant, setup.features as f64 / rows.rows() as f64),

@@ -1,5 +1,7 @@
 //! Mutual information between discrete variables, in nats.
 
+use swarmsift_data::Targets;
+
 use super::Prepared;
 
 /// The fixed-point unit of `n ln n`. Integer sums do not depend on their order, so equal tables tie exactly.
@@ -45,6 +47,18 @@ impl DiscreteVariable {
                 .map(|x| levels.partition_point(|level| level < x) as u32)
                 .collect(),
         )
+    }
+}
+
+/// The entry in an algorithm's `departures` that describes [`discrete_target`].
+pub const TARGET_BINS_NOTE: &str = "For mutual information, a continuous target is cut into quantile bins: one for every \
+                                    10 training rows, but from 2 to 10.";
+
+/// The rows' classes, or the quantile bins of a continuous target. Unlike the strata, those depend on no other row.
+pub fn discrete_target(rows: &Prepared) -> Targets {
+    match &rows.response {
+        Some(response) => Targets::continuous(response.clone()),
+        None => Targets::of_classes(rows.labels.clone(), rows.classes),
     }
 }
 

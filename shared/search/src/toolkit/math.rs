@@ -160,6 +160,16 @@ pub fn levy_sigma(beta: f64) -> f64 {
     libm::pow(numerator / denominator, 1.0 / beta)
 }
 
+/// The values, centred and divided by their standard deviation. Equal values give zeros.
+pub fn standardised(values: &[f64]) -> Vec<f64> {
+    let count = values.len() as f64;
+    let offsets = || values.iter().map(|value| value - values[0]);
+    let mean = offsets().sum::<f64>() / count;
+    let deviation = (offsets().map(|x| (x - mean) * (x - mean)).sum::<f64>() / count).sqrt();
+    let scale = |x: f64| if deviation > 0.0 { (x - mean) / deviation } else { 0.0 };
+    offsets().map(scale).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -60,3 +60,12 @@ pub fn twelve_rows() -> Prepared {
     let rows = digits.map(|row| std::array::from_fn::<_, 4, _>(|feature| f32::from(row.as_bytes()[feature] - b'0')));
     table(&rows, &[0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2])
 }
+
+/// The same rows with a continuous target, and the second feature as categories.
+pub fn twelve_values() -> Prepared {
+    Prepared {
+        categorical: vec![false, true, false, false],
+        response: Some(vec![0.5, 1.25, 2.0, -1.0, 3.5, 2.5, 1.5, 4.0, 3.0, 6.0, 7.5, 5.0]),
+        ..twelve_rows()
+    }
+}

@@ -82,6 +82,11 @@ impl DatasetSpec {
     fn positive_class(&self, classes: &[String]) -> Result<Option<u32>, KeyError> {
         let Some(given) = &self.positive else { return Ok(None) };
         let error = |message: String| KeyError::new("positive", message);
+        if classes.is_empty() {
+            return Err(error(
+                "`positive` is for two classes, and this target is continuous".to_owned(),
+            ));
+        }
         if classes.len() != 2 {
             return Err(error(format!(
                 "`positive` is for two classes, and this data has {}",

@@ -129,11 +129,12 @@ fn json(value: &SpecValue) -> Option<serde_json::Value> {
 
 /// Refuses a model that would have to score subsets on more rows than it can.
 pub(super) fn check_rows(design: &Design, data: &[Arc<Samples>]) -> Result<(), KeyError> {
-    // A judge is otherwise fitted only once for each subset, which any model can do.
+    // A judge is otherwise fitted only once for each subset, which any classifier can do.
+    let is_regression = !design.datasets[0].task.is_classification();
     let judges = design
         .judges
         .iter()
-        .filter(|_| design.validation.protocol == Protocol::CvOnly);
+        .filter(|_| is_regression || design.validation.protocol == Protocol::CvOnly);
     let judges = judges.map(|judge| ("judges", &judge.model));
     let models = (design.algorithms.iter()).map(|config| ("fitness.model", &config.fitness.model));
     for (key, model) in models.chain(judges) {

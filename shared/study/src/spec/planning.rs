@@ -98,6 +98,7 @@ impl StudySpec {
             fronts: self.fronts,
             imported: Vec::new(),
         };
+        design.check_task()?;
         check_rows(&design, &data)?;
         design.imported = self.import(&design, source)?;
         let plan = Plan::new(design, registry).map_err(|error| KeyError::new("", error))?;

@@ -34,6 +34,7 @@ pub fn overfitting(results: &ResultGrid) -> Option<ReportTable> {
             "Means over {}. The training score is that of the search's cross-validation, and the gap is how far it overstated its subset.",
             describe_seeds(results)
         ))
+        .when(score == Metric::R2, |table| table.note("A training R² below 0 counts as 0."))
         .when(is_any_balanced, |table| {
             table.note("Both are balanced accuracies where the fitness uses balanced error.")
         });

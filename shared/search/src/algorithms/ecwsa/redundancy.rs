@@ -29,13 +29,13 @@ pub struct MrmrScorer {
 
 impl MrmrScorer {
     pub fn new(rows: &Prepared) -> Self {
-        let data = BinnedRows::new(rows);
+        let (data, target) = (BinnedRows::new(rows), information::discrete_target(rows));
         let class = |class| {
-            Mask::from_fn(rows.rows(), |row| rows.labels[row] == class)
+            Mask::from_fn(rows.rows(), |row| target.labels[row] == class)
                 .words()
                 .to_vec()
         };
-        let classes = data.variable((0..rows.classes as u32).map(class));
+        let classes = data.variable((0..target.classes as u32).map(class));
         let relevance = (0..rows.features())
             .map(|feature| data.mutual_information(&classes, feature))
             .collect();

@@ -35,8 +35,11 @@ pub struct CandidatePool {
     pub features: Vec<PoolFeature>,
     /// Features that are part of every distance.
     pub kept: Vec<PoolFeature>,
+    /// Each row's class. For a continuous target all are 0.
     pub labels: Vec<u32>,
     pub classes: usize,
+    /// Each row's standardised value, if the target is continuous.
+    pub response: Option<Vec<f32>>,
     /// The group of each row. Rows of one group are never neighbours. Without groups, each row is its own.
     pub groups: Vec<u32>,
     /// The weight of each query, with a mean of 1. The queries are the first rows.
@@ -60,7 +63,12 @@ impl CandidatePool {
         let sampled = sample(rows, balanced, random);
         let mut rows = select_rows(rows, &sampled);
         let kept = kept.map(|kept| select_rows(kept, &sampled));
-        let labels = rows.labels.clone();
+        let standardised = |response| Vec::from_iter(math::standardised(response).iter().map(|&y| y as f32));
+        let response = rows.response.as_deref().map(standardised);
+        let labels = match response {
+            Some(_) => vec![0; rows.rows()],
+            None => rows.labels.clone(),
+        };
 
         let scores = f_scores(&rows);
         let mut dataset_indices = top_scoring(&scores, scores.len());
@@ -101,7 +109,8 @@ impl CandidatePool {
                 .map(|&row| groups.map_or(row as u32, |groups| groups[row]))
                 .collect(),
             labels,
-            classes: rows.classes,
+            classes: class_count(&rows),
+            response,
             significant,
             dataset_indices: [varying, dataset_indices].concat(),
         }
@@ -152,6 +161,11 @@ impl PoolFeature {
     }
 }
 
+/// The number of classes. A continuous target counts as two, low and high.
+pub fn class_count(rows: &Prepared) -> usize {
+    if rows.response.is_some() { 2 } else { rows.classes }
+}
+
 /// A sample of the rows in random order. With `balanced` the classes take turns, so that a rare one is not lost from a
 /// large table.
 fn sample(rows: &Prepared, balanced: bool, random: &mut Random) -> Vec<usize> {
@@ -188,7 +202,10 @@ fn select_rows(rows: &Prepared, sampled: &[usize]) -> Prepared {
 fn count_significant(ranked: impl Iterator<Item = f64>, rows: &mut Prepared, random: &mut Random) -> usize {
     let mut null_scores = Vec::new();
     for _ in 0..PERMUTATIONS {
-        random.shuffle(&mut rows.labels);
+        match &mut rows.response {
+            Some(response) => random.shuffle(response),
+            None => random.shuffle(&mut rows.labels),
+        }
         null_scores.extend(f_scores(rows));
     }
     null_scores.sort_unstable_by(|a, b| b.total_cmp(a));

@@ -1,7 +1,8 @@
 //! A soft nearest-neighbour classifier, whose smooth loss measures the importance of each feature.
 //!
 //! A query's neighbours vote with weight `exp(-squared distance / temperature)`. With `p` the share of the vote that
-//! goes to its own class, the loss is the sum of `-ln(p + PROBABILITY_FLOOR)` over the queries.
+//! goes to its own class, the loss is the sum of `-ln(p + PROBABILITY_FLOOR)` over the queries. For a continuous
+//! target, a neighbour is of the query's class to the degree `exp(-squared gap between their standardised values)`.
 //!
 //! Loops run across features or rows in lanes that never mix, so every instruction set gives the same bits.
 
@@ -30,7 +31,7 @@ struct Neighbour {
     row: usize,
     /// Its squared distance, minus that of the nearest.
     relative_distance: f32,
-    /// 1 if it is of the query's class, else 0.
+    /// 1 if it is of the query's class, else 0. For a continuous target it lies in between.
     same_class: f32,
     /// The weight of its vote.
     vote: f32,
@@ -104,6 +105,10 @@ impl<'a> SoftKnn<'a> {
     pub fn errors(&self) -> f64 {
         // Half the temperature, since fewer neighbours vote in the real classifier than a smooth gradient needs.
         let inverse_temperature = 2.0 / self.temperature;
+        if let Some(response) = &self.pool.response {
+            let error = |(query, &own): (&Query, &f32)| query.regression_error(own, response, inverse_temperature);
+            return self.queries.iter().zip(response).map(error).sum();
+        }
         let mut votes = vec![0.0; self.pool.classes];
         let error = |((query, weight), &label): ((&Query, f64), &u32)| {
             votes.fill(0.0);
@@ -247,7 +252,7 @@ impl<'a> SoftKnn<'a> {
                     }
                 },
             );
-            bandwidths += f64::from(query.find_neighbours(own, distances, labels, &mut keys));
+            bandwidths += f64::from(query.find_neighbours(own, distances, self.pool, &mut keys));
         }
         let scale = TEMPERATURE_SCALE / (self.pool.classes as f64).sqrt();
         self.temperature = (scale * bandwidths / self.queries.len() as f64 + MIN_TEMPERATURE) as f32;
@@ -259,7 +264,7 @@ impl<'a> SoftKnn<'a> {
 
 impl Query {
     /// Finds the query's nearest rows, and returns its bandwidth.
-    fn find_neighbours(&mut self, own: usize, distances: &[f64], labels: &[u32], keys: &mut Vec<u64>) -> f32 {
+    fn find_neighbours(&mut self, own: usize, distances: &[f64], pool: &CandidatePool, keys: &mut Vec<u64>) -> f32 {
         // No row beyond the furthest of the old neighbours can be among the new.
         let bound = self
             .neighbours
@@ -287,7 +292,10 @@ impl Query {
         self.neighbours.clear();
         self.neighbours.extend(keys.iter().take(MAX_NEIGHBOURS).map(|&key| {
             let row = (key as u32).wrapping_add(own as u32) as usize;
-            let same_class = f32::from(labels[row] == labels[own]);
+            let same_class = match &pool.response {
+                Some(response) => fast_exp_neg((response[row] - response[own]) * (response[row] - response[own])),
+                None => f32::from(pool.labels[row] == pool.labels[own]),
+            };
             Neighbour {
                 row,
                 relative_distance: distance(key) - distance(keys[0]),
@@ -300,6 +308,17 @@ impl Query {
             .take(BANDWIDTH_RANK)
             .next_back()
             .map_or(0.0, |neighbour| neighbour.relative_distance)
+    }
+
+    /// Half the squared error of the neighbours' weighted mean. Guessing then costs as much as it does with two classes.
+    fn regression_error(&self, own: f32, response: &[f32], inverse_temperature: f32) -> f64 {
+        let (mut sum, mut total) = (0.0, 0.0);
+        for neighbour in &self.neighbours {
+            let vote = f64::from(fast_exp_neg(neighbour.relative_distance * inverse_temperature));
+            (sum, total) = (sum + vote * f64::from(response[neighbour.row]), total + vote);
+        }
+        let residual = sum / math::max(total, 1.0) - f64::from(own);
+        0.5 * residual * residual
     }
 
     fn vote(&mut self, inverse_temperature: f32) {
