@@ -39,6 +39,7 @@ fn registry(status: &ClusterStatus, totals: Totals, refusals: u64) -> Registry {
         StudyState::Finished,
         StudyState::Cancelled,
         StudyState::Outdated,
+        StudyState::Damaged,
     ] {
         let count = status.studies.iter().filter(|study| study.state == state).count();
         studies.get_or_create(&[("state", state.to_string())]).set(count as i64);

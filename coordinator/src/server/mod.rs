@@ -33,6 +33,7 @@ use axum::serve::Listener;
 pub use credentials::Credentials;
 use datasets::DatasetFiles;
 pub use gate::{Connection, Gate};
+use quota::Uploads;
 pub use quota::Usage;
 use rayon::ThreadPool;
 use service::Service;
@@ -48,7 +49,7 @@ use crate::engine::{Engine, EngineStopped, Site, StepContext};
 use crate::scheduler::Policy;
 
 pub const ACCESS_FILE: &str = "access.json";
-const WORKER_FILE: &str = "worker.json";
+pub const WORKER_FILE: &str = "worker.json";
 pub const CREDENTIALS_FILE: &str = "credentials.json";
 
 /// The memory for datasets that no open run uses, and the same again for their splits.
@@ -157,11 +158,11 @@ pub async fn serve(
     };
     accounts.update()?;
     engine.call(Engine::restore).await??;
-    let files = datasets.clone();
+    let (files, uploads) = (datasets.clone(), Uploads::default());
     engine
-        .call(move |engine| files.remove_orphans(engine, Duration::ZERO))
+        .call(move |engine| files.remove_orphans(engine, &Uploads::default(), Duration::ZERO))
         .await?;
-    let sweep = upkeep::sweep_datasets(&engine, datasets.clone());
+    let sweep = upkeep::sweep_datasets(&engine, datasets.clone(), uploads.clone());
 
     let (health, health_service) = tonic_health::server::health_reporter();
     health.set_serving::<CoordinatorServer<Service>>().await;
@@ -172,7 +173,7 @@ pub async fn serve(
         build: swarmsift_run::build_id(),
         audit: AuditLog::new(&state),
         grants: Default::default(),
-        uploads: Default::default(),
+        uploads,
     };
     let scrape = axum::routing::get(metrics::scrape).with_state((engine.clone(), authenticator.clone()));
     let private = Routes::new(CoordinatorServer::new(service))

@@ -14,11 +14,12 @@ use swarmsift_store::{Store, StoreError, StoreErrorKind, StoredStudy};
 use swarmsift_study::{Plan, StudyId};
 use tonic::Status;
 
+use super::ADMIN;
 use super::auth::Caller;
 use super::service::{Service, run_blocking, store_status};
 
 /// Uploads that no study has claimed are forgotten once their user has sent nothing for this long.
-const UNCLAIMED_TTL: Duration = Duration::from_secs(3600);
+pub const UNCLAIMED_TTL: Duration = Duration::from_secs(3600);
 
 /// What some studies store. What several of them share is counted once.
 #[derive(Default)]
@@ -95,7 +96,7 @@ impl Unclaimed {
     }
 }
 
-/// The unclaimed uploads of all users. After a restart there are none, and a client sends them again.
+/// The unclaimed uploads of all users, and of the admin. After a restart there are none, and a client sends them again.
 #[derive(Clone, Default)]
 pub struct Uploads(Arc<Mutex<HashMap<String, Unclaimed>>>);
 
@@ -104,19 +105,42 @@ impl Uploads {
         self.with(user, |unclaimed| unclaimed.complete.contains_key(&dataset))
     }
 
-    /// Hands the datasets of a user's plan over to its study.
+    /// Hands the datasets of a plan over to its study.
     pub fn claim(&self, plan: &Plan) {
-        if let Some(user) = plan.user() {
-            let is_in_plan = |digest| plan.datasets.iter().any(|dataset| dataset.digest == digest);
-            self.with(user, |unclaimed| {
-                unclaimed.complete.retain(|&digest, _| !is_in_plan(digest))
-            });
+        let is_in_plan = |digest| plan.datasets.iter().any(|dataset| dataset.digest == digest);
+        self.with(plan.user().unwrap_or(ADMIN), |unclaimed| {
+            unclaimed.complete.retain(|&digest, _| !is_in_plan(digest))
+        });
+    }
+
+    /// The datasets whose studies may still come.
+    pub fn unclaimed(&self) -> HashSet<Digest> {
+        let users = self.current();
+        users
+            .values()
+            .flat_map(|unclaimed| unclaimed.complete.keys())
+            .copied()
+            .collect()
+    }
+
+    pub fn reserve(&self, user: &str, dataset: Digest, bytes: u64) -> Reservation {
+        self.with(user, |unclaimed| unclaimed.bytes_under_way += bytes);
+        Reservation {
+            uploads: self.clone(),
+            user: user.to_owned(),
+            dataset,
+            bytes,
         }
     }
 
-    fn with<T>(&self, user: &str, action: impl FnOnce(&mut Unclaimed) -> T) -> T {
-        let mut users: MutexGuard<_> = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+    fn current(&self) -> MutexGuard<'_, HashMap<String, Unclaimed>> {
+        let mut users = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         users.retain(|_, unclaimed| unclaimed.bytes_under_way > 0 || unclaimed.last_ended.elapsed() < UNCLAIMED_TTL);
+        users
+    }
+
+    fn with<T>(&self, user: &str, action: impl FnOnce(&mut Unclaimed) -> T) -> T {
+        let mut users = self.current();
         action(users.entry(user.to_owned()).or_insert_with(|| Unclaimed {
             complete: HashMap::new(),
             bytes_under_way: 0,
@@ -152,21 +176,10 @@ impl Drop for Reservation {
 }
 
 impl Service {
-    /// Makes room for a user's upload, or fails if it would take them over their limit. An admin needs none.
-    pub async fn reserve_upload(
-        &self,
-        caller: &Caller,
-        dataset: Digest,
-        bytes: u64,
-    ) -> Result<Option<Reservation>, Status> {
-        let Some(user) = caller.user() else { return Ok(None) };
-        self.uploads.with(user, |unclaimed| unclaimed.bytes_under_way += bytes);
-        let reservation = Reservation {
-            uploads: self.uploads.clone(),
-            user: user.to_owned(),
-            dataset,
-            bytes,
-        };
+    /// Makes room for an upload, or fails if it would take the caller over their limit.
+    pub async fn reserve_upload(&self, caller: &Caller, dataset: Digest, bytes: u64) -> Result<Reservation, Status> {
+        let user = &caller.name;
+        let reservation = self.uploads.reserve(user, dataset, bytes);
         if caller.limits.max_storage.is_some() {
             let mut usage = self.usage(user).await?;
             // A second upload of a dataset replaces the first.
@@ -178,7 +191,7 @@ impl Service {
                 unclaimed.check(usage, caller.limits.max_storage)
             })?;
         }
-        Ok(Some(reservation))
+        Ok(reservation)
     }
 
     /// Fails if a study would take its user over their limit. One that was accepted before may always be resumed.

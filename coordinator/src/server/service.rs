@@ -102,9 +102,7 @@ impl Coordinator for Service {
         };
         let account = caller.name.clone();
         run_blocking(move || datasets.receive(&account, next_chunk)).await?;
-        if let Some(reservation) = reservation {
-            reservation.complete();
-        }
+        reservation.complete();
         self.audit.record(&caller.did(
             AuditAction::Upload,
             digest.short(),

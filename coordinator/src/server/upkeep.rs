@@ -12,12 +12,11 @@ use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 
 use super::datasets::DatasetFiles;
+use super::quota::{UNCLAIMED_TTL, Uploads};
 use crate::engine::{Engine, EngineHandle};
 
 /// An engine that takes longer than this to answer counts as stuck.
 pub const ENGINE_TIMEOUT: Duration = Duration::from_secs(10);
-/// How long after the last upload its study may still be submitted.
-const UPLOAD_GRACE: Duration = Duration::from_secs(3600);
 
 /// Reports the whole server and its `service` as not serving whenever the engine takes `limit` to answer.
 pub async fn watch_engine(engine: &EngineHandle, health: HealthReporter, service: &str, limit: Duration) -> Infallible {
@@ -39,11 +38,11 @@ pub async fn watch_engine(engine: &EngineHandle, health: HealthReporter, service
 }
 
 /// Removes now and then the uploads whose study never came.
-pub async fn sweep_datasets(engine: &EngineHandle, datasets: Arc<DatasetFiles>) -> Infallible {
+pub async fn sweep_datasets(engine: &EngineHandle, datasets: Arc<DatasetFiles>, uploads: Uploads) -> Infallible {
     loop {
-        sleep(UPLOAD_GRACE / 4).await;
-        let datasets = datasets.clone();
-        engine.cast(move |engine| datasets.remove_orphans(engine, UPLOAD_GRACE));
+        sleep(UNCLAIMED_TTL / 4).await;
+        let (datasets, uploads) = (datasets.clone(), uploads.clone());
+        engine.cast(move |engine| datasets.remove_orphans(engine, &uploads, UNCLAIMED_TTL));
     }
 }
 
@@ -60,18 +59,21 @@ impl DatasetFiles {
         }
     }
 
-    /// Removes the files that no study uses. If any of them is newer than `grace`, a submission may be under way that
-    /// needs them all, and none is removed. It takes the engine, so that no study can start meanwhile.
-    pub fn remove_orphans(&self, engine: &Engine, grace: Duration) {
+    /// Removes the files of at least `min_age` that no study uses and no submission under way has sent. It takes the
+    /// engine, so that no study can start meanwhile.
+    pub fn remove_orphans(&self, engine: &Engine, uploads: &Uploads, min_age: Duration) {
         let Ok(in_use) = engine.datasets_in_use() else { return };
-        let in_use: HashSet<String> = in_use.iter().map(Digest::to_string).collect();
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let orphans = Vec::from_iter(entries.filter(|entry| !in_use.contains(&*entry.file_name().to_string_lossy())));
+        let needed: HashSet<String> = in_use.union(&uploads.unclaimed()).map(Digest::to_string).collect();
         let age = |entry: &DirEntry| entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-        if orphans.iter().any(|entry| age(entry).unwrap_or_default() < grace) {
-            return;
-        }
-        for orphan in orphans {
+        let is_orphan = |entry: &DirEntry| {
+            !needed.contains(&*entry.file_name().to_string_lossy()) && age(entry).unwrap_or_default() >= min_age
+        };
+        for orphan in fs::read_dir(&self.folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(is_orphan)
+        {
             if fs::remove_file(orphan.path()).is_ok() {
                 tracing::info!(file = %orphan.file_name().display(), "removed an upload that no study uses");
             }
@@ -91,8 +93,7 @@ mod tests {
     use crate::engine::{Site, StepContext};
     use crate::scheduler::{Dispatch, Policy};
 
-    #[tokio::test]
-    async fn health_fails_for_as_long_as_the_engine_is_stuck() {
+    fn idle_engine() -> EngineHandle {
         let policy = Policy {
             dispatch: Dispatch::Auto,
             lease: Duration::MAX,
@@ -105,7 +106,32 @@ mod tests {
             load: Arc::new(|_| Err(RunError(String::new()))),
             site: Site::Local,
         };
-        let engine = Engine::spawn(Writer::in_memory().unwrap(), policy, context);
+        Engine::spawn(Writer::in_memory().unwrap(), policy, context)
+    }
+
+    #[tokio::test]
+    async fn an_abandoned_upload_is_removed_while_others_are_under_way() {
+        let (state, uploads) = (tempfile::tempdir().unwrap(), Uploads::default());
+        let datasets = Arc::new(DatasetFiles::open(state.path()).unwrap());
+        let [abandoned, awaited, new] = [1, 2, 3].map(|byte| Digest([byte; 32]));
+        let (now, long_ago) = (std::time::SystemTime::now(), std::time::UNIX_EPOCH);
+        for (digest, time) in [(abandoned, long_ago), (awaited, long_ago), (new, now)] {
+            let file = fs::File::create(datasets.folder.join(digest.to_string())).unwrap();
+            file.set_modified(time).unwrap();
+        }
+        uploads.reserve("ada", awaited, 0).complete();
+        let (engine, files) = (idle_engine(), datasets.clone());
+        let sweep = engine.call(move |engine| files.remove_orphans(engine, &uploads, UNCLAIMED_TTL));
+        sweep.await.unwrap();
+        assert_eq!(
+            [abandoned, awaited, new].map(|digest| datasets.has(digest)),
+            [false, true, true]
+        );
+    }
+
+    #[tokio::test]
+    async fn health_fails_for_as_long_as_the_engine_is_stuck() {
+        let engine = idle_engine();
         let reporter = HealthReporter::new();
         let health = HealthService::from_health_reporter(reporter.clone());
         let becomes = async |wanted: ServingStatus| {

@@ -154,6 +154,20 @@ fn a_row_under_another_key_or_with_other_bytes_is_not_given_out() {
 }
 
 #[test]
+fn checkpoints_count_as_storage() {
+    let (folder, _, runs) = new_store();
+    let (key, mut writer) = (runs[0].0, Writer::open(folder.path()).unwrap());
+    let finished = writer.reader().run_bytes(key.cell).unwrap();
+    let checkpoint = Change::Checkpoint {
+        build: "build".into(),
+        state: vec![0; 5000],
+    };
+    writer.commit([(&RunKey { seed: 70, ..key }, &checkpoint)]).unwrap();
+    assert!(finished > 0);
+    assert_eq!(writer.reader().run_bytes(key.cell).unwrap(), finished + 5000);
+}
+
+#[test]
 #[cfg(unix)]
 fn readers_that_never_let_go_hold_up_nothing() {
     use std::os::unix::fs::PermissionsExt;
