@@ -38,9 +38,11 @@ services:
       SWARMSIFT_LISTEN: 0.0.0.0:7340
       SWARMSIFT_ADVERTISE: coordinator:7340
       SWARMSIFT_ACCESS_COPY: /access/access.json
+      SWARMSIFT_WORKER_ACCESS_COPY: /worker-access/access.json
     volumes:
       - state:/state
       - access:/access
+      - worker-access:/worker-access
     ports:
       - ${SWARMSIFT_PUBLISH:-127.0.0.1}:${SWARMSIFT_PORT:-7340}:7340
 
@@ -50,7 +52,7 @@ services:
     command: [worker, --access, /access/access.json]
     cpus: ${SWARMSIFT_WORKER_CPUS:-0}
     volumes:
-      - access:/access:ro
+      - worker-access:/access:ro
 
   # Its log shows its link. It speaks plain HTTP, so it stays on loopback whatever else is published.
   dashboard:
@@ -86,7 +88,9 @@ services:
 volumes:
   # The key, the store and uploaded data. Only the coordinator mounts it.
   state:
-  # The access file alone.
+  # The admin's access file alone.
   access:
+  # The workers' access file, which can only compute.
+  worker-access:
   # The dashboard's copy of the study on show.
   scratch:

@@ -16,6 +16,7 @@ COPY LICENSE-* /usr/share/doc/swarmsift/
 # A new volume takes its owner from the folder that it covers.
 COPY --from=build --chown=65532:65532 /out/empty /state
 COPY --from=build --chown=65532:65532 /out/empty /access
+COPY --from=build --chown=65532:65532 /out/empty /worker-access
 COPY --from=build --chown=65532:65532 /out/empty /scratch
 # There is no /tmp for SQLite to spill into.
 ENV SQLITE_TMPDIR=/state

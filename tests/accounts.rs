@@ -177,6 +177,7 @@ fn the_workers_file_can_be_made_ahead_and_renewed_and_no_file_outlives_the_crede
     let sandbox = sandbox();
     let token = |file: &str| serde_json::from_str::<Value>(file).unwrap()["token"].clone();
     let ahead = token(&sandbox.ok("access --state secrets --worker").stdout);
+    assert_eq!(token(&sandbox.read("secrets/worker.json")), ahead);
     let options = "--credentials secrets/credentials.json --worker-access-copy copy.json";
     let cluster = Cluster::start(&sandbox, options);
     assert_eq!(token(&sandbox.read("copy.json")), ahead);

@@ -20,9 +20,10 @@ images:
     # A new tag for each build is what makes `apply` restart the pods.
     newTag: "0.1.0"
 
-# Two Secrets, so that workers never hold the key. Their names end in a hash, so new credentials restart the pods.
+# Two Secrets, so that workers hold neither the key nor the admin's token.
+# Their names end in a hash, so new credentials restart the pods.
 secretGenerator:
   - name: credentials
     files: [secrets/credentials.json]
   - name: access
-    files: [access.json=secrets/cluster-access.json]
+    files: [access.json=secrets/worker.json]

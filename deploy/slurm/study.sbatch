@@ -49,9 +49,9 @@ coordinator=$!
 swarmsift health --wait 2m >/dev/null
 
 # The first three options keep one lost worker from ending the others. Some versions of srun do not inherit the CPUs,
-# and all inherit an --export=NONE, which would hide PATH and the access file from the workers.
+# and all inherit an --export=NONE, which would hide PATH from the workers.
 srun --no-kill --kill-on-bad-exit=0 --wait=0 --cpus-per-task="$SLURM_CPUS_PER_TASK" --export=ALL \
-  swarmsift worker "${@:3}" &
+  swarmsift worker --access "$state/worker.json" "${@:3}" &
 workers=$!
 
 swarmsift submit "$study" --wait --out "$out" &

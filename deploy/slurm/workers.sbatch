@@ -26,4 +26,4 @@ state=${1:?usage: sbatch workers.sbatch STATE}
 
 # Time without a coordinator counts as idle, so the default outlasts the minutes for which Slurm holds a requeued job.
 # With exec, Slurm's SIGTERM reaches swarmsift and gives it time to hand back its jobs.
-exec swarmsift worker --access "$state/access.json" --exit-when-idle "${SWARMSIFT_EXIT_WHEN_IDLE:-10m}" "${@:2}"
+exec swarmsift worker --access "$state/worker.json" --exit-when-idle "${SWARMSIFT_EXIT_WHEN_IDLE:-10m}" "${@:2}"

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use swarmsift_coordinator::server::{
     self, ACCESS_FILE, ADMIN, Accounts, AuditAction, AuditEntry, AuditLog, CREDENTIALS_FILE, Credentials, Role,
+    WORKER_FILE,
 };
 use swarmsift_proto::Access;
 use swarmsift_text::option;
@@ -87,6 +88,8 @@ impl AccessRequest {
         if let Some(last) = last_address {
             credentials.write_access(last, &access_file)?;
         }
+        let admin = credentials.access(last_address.unwrap_or(&address));
+        Accounts::read(&self.state)?.write_worker_access(&admin, &self.state.join(WORKER_FILE))?;
         Ok(credentials.access(&address))
     }
 }

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::auth::Authenticator;
-use super::private_files::write_private;
-use super::{Accounts, DEFAULT_WORKER, ServerError};
+use super::{Accounts, ServerError};
 use crate::engine::EngineHandle;
 
 /// Polling works on a network filesystem, where notifications do not.
@@ -31,10 +30,8 @@ impl AccountWatcher {
         let limits = (accounts.iter()).filter_map(|(name, account)| Some((name.to_owned(), account.limits.max_cores?)));
         let limits = limits.collect();
         self.engine.cast(|engine| engine.set_core_limits(limits));
-        if let Some(access) = accounts.access(DEFAULT_WORKER, &self.authenticator.admin) {
-            for path in &self.worker_files {
-                write_private(path, access.to_json().as_bytes()).map_err(ServerError::at(path))?;
-            }
+        for path in &self.worker_files {
+            accounts.write_worker_access(&self.authenticator.admin, path)?;
         }
         self.applied = accounts;
         Ok(())

@@ -145,6 +145,14 @@ impl Accounts {
         })
     }
 
+    /// Writes the access file of [`DEFAULT_WORKER`], unless it is revoked.
+    pub fn write_worker_access(&self, admin: &Access, path: &Path) -> Result<(), ServerError> {
+        match self.access(DEFAULT_WORKER, admin) {
+            Some(access) => write_private(path, access.to_json().as_bytes()).map_err(ServerError::at(path)),
+            None => Ok(()),
+        }
+    }
+
     fn find(&mut self, name: &str) -> Result<&mut Account, AccountError> {
         check_name(name)?;
         let hint = did_you_mean(name, self.accounts.keys().map(String::as_str));
