@@ -75,6 +75,12 @@ impl Store {
         Some(self.folder.as_ref()?.join(FILE_NAME))
     }
 
+    /// Whether `folder` is the one that holds it.
+    pub fn is_in(&self, folder: &Path) -> bool {
+        let own = self.folder.as_ref().and_then(|own| own.canonicalize().ok());
+        own.is_some() && own == folder.canonicalize().ok()
+    }
+
     /// Every study, oldest first.
     pub fn studies(&self) -> Result<Vec<StudyId>, StoreError> {
         self.parsed("SELECT id FROM studies ORDER BY position")

@@ -102,7 +102,9 @@ fn no_flipped_bit_changes_a_run_and_nearly_all_are_mended() {
             continue;
         }
         let unfinished = writer.reader().unfinished(&study.plan).unwrap();
-        noticed += usize::from(!unfinished.is_empty());
+        // Damage to an index costs no run: the store is rebuilt, and its file becomes a link.
+        let is_rebuilt = folder.path().join(FILE_NAME).is_symlink();
+        noticed += usize::from(is_rebuilt || !unfinished.is_empty());
         let lost = runs
             .iter()
             .filter(|(key, _)| unfinished.iter().any(|&(run, _)| study.plan.key(run) == *key));

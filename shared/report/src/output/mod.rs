@@ -38,7 +38,8 @@ pub const PAGE: &str = "report.html";
 /// Writes the files for the part of a study that `filter` names into `folder`, from the runs that have finished so far.
 ///
 /// Each file is replaced whole. Files of an earlier call that this one does not write are removed, and no others.
-/// No file is more readable than the store.
+/// No file is more readable than the store. The store's own folder always gets its latest study, so that a process which
+/// was paused cannot bring back an older one.
 pub fn write(store: &Store, study: StudyId, folder: &Path, filter: &ReportFilter) -> Result<Summary, ReportError> {
     write_with(store, study, folder, filter, PredictionFiles::default())
 }
@@ -51,8 +52,10 @@ pub fn write_with(
     filter: &ReportFilter,
     predictions: PredictionFiles,
 ) -> Result<Summary, ReportError> {
-    Folder::fill(folder, &Access::of(store.file().as_deref()), |folder| {
-        let stored = store.study(study)?;
+    let is_own_folder = store.is_in(folder);
+    let (shown, summary) = Folder::fill(folder, &Access::of(store.file().as_deref()), |folder| {
+        let shown = if is_own_folder { store.latest_study()? } else { study };
+        let stored = store.study(shown)?;
         let analysis = Analysis::read(store, &stored, filter)?;
         let summary = Summary::new(&analysis);
         let most_selected = csv_files::write_runs(store, &analysis.results, folder)?;
@@ -60,8 +63,12 @@ pub fn write_with(
         let has_predictions = predictions::write(store, &analysis, predictions, folder)?;
         splits::write(store, &analysis.results, folder)?;
         html_report::write(store, &analysis, &summary, &most_selected, has_predictions, folder)?;
-        Ok(summary)
-    })
+        Ok::<_, ReportError>((shown, summary))
+    })?;
+    match shown == study {
+        true => Ok(summary),
+        false => summarise(store, study, filter),
+    }
 }
 
 /// Returns the summary that [`write()`] would, without reading traces or writing files.
