@@ -1,10 +1,14 @@
-"""Times one fitness evaluation in swarmsift beside NumPy and scikit-learn, all on one thread. See docs/speed.md."""
+"""Times one fitness evaluation in swarmsift beside NumPy, Numba and scikit-learn, on one thread. See docs/speed.md."""
 
 import os
+import sys
 
-# OpenBLAS reads these as it loads.
+# OpenBLAS, NumPy and Numba read these as they load.
 os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("OPENBLAS_L2_SIZE", None)
+if "--avx2" in sys.argv:
+    os.environ.update(OPENBLAS_CORETYPE="Haswell", NUMBA_CPU_FEATURES="-avx512f", SWARMSIFT_SIMD="avx2")
+    os.environ.update(NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR")
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
 
 import argparse
@@ -12,7 +16,6 @@ import json
 import runpy
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -20,7 +23,7 @@ from pathlib import Path
 
 import numpy as np
 import peers
-from peers import Floats, Integers, Mask
+from peers import Errors, Floats, Integers, Mask
 from scipy.io import loadmat
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -39,6 +42,17 @@ AGAINST_NUMPY = [
     ("Leukemia_3.mat", 5612, 1024),
     ("Isolet.mat", 308, 8),
 ]
+# Other files, from few rows to many and from few columns to many, for every k and distance.
+SHAPES = [
+    ("Zoo.csv", 8, 1024),
+    ("DLBCL.mat", 2700, 512),
+    ("Sonar.csv", 30, 512),
+    ("Ionosphere.csv", 3, 256),
+    ("Exactly.csv", 6, 64),
+    ("COIL20.mat", 512, 4),
+    ("madelon.mat", 50, 4),
+]
+NEIGHBOURS = [1, 5, 11, 17, 31, 51]
 AGAINST_SCIKIT_LEARN = [
     ("letter.arff", 3, 4),
     ("letter.arff", 16, 1),
@@ -60,6 +74,7 @@ class Case:
     name: str
     x: Floats
     labels: Integers
+    targets: Floats
     folds: Integers
     masks: list[Mask]
     command: list[str]
@@ -72,6 +87,37 @@ class Case:
         """The seconds per mask, and each mask's errors."""
         scores = json.loads(output_of(self.command, level))
         return scores["seconds"] / len(self.masks), [result["errors"] for result in scores["results"]]
+
+    def seconds(self, level: str, *options: str) -> float:
+        """The seconds per mask with more options."""
+        return float(json.loads(output_of([*self.command, *options], level))["seconds"]) / len(self.masks)
+
+    def contenders(self, k: int = 5, distance: str = "euclidean") -> dict[str, Errors]:
+        # The benchmarks that import this file do without Numba.
+        import numba_peer
+
+        matrix = {"euclidean": peers.GramMatrix, "manhattan": numba_peer.ManhattanMatrix}[distance]
+        given = self.x, self.labels, self.folds, k, matrix
+        return {
+            "NumPy": peers.tuned_numpy(*given),
+            "argpartition": peers.tuned_numpy(*given, partitions=True),
+            "Numba": numba_peer.tuned_numba(*given),
+        }
+
+    def race(self, contenders: dict[str, Errors], level: str, rounds: int, *options: str) -> tuple[str, float, float]:
+        """The fastest peer, its seconds per mask, and swarmsift's. Each is the best of its rounds."""
+        theirs, ours = dict.fromkeys(contenders, float("inf")), float("inf")
+        for peer in contenders.values():
+            peer(self.masks[0])  # compiles, and touches its memory
+        # Taking turns lets a busy spell on the machine slow all sides alike. A peer that is far behind drops out.
+        for done in range(rounds):
+            for name, peer in contenders.items():
+                if done == 0 or theirs[name] < 2 * min(theirs.values()):
+                    theirs[name] = min(
+                        theirs[name], peers.seconds_per_mask(peer, self.masks, 1, min(0.05, 0.01 * rounds))
+                    )
+            ours = min(ours, self.seconds(level, *options))
+        return min(theirs, key=theirs.__getitem__), min(theirs.values()), ours
 
     def peak_megabytes(self, level: str) -> float:
         peak = output_of([sys.executable, "-S", "-c", REPORT_PEAK, *self.command], level)
@@ -95,47 +141,73 @@ class Bench:
 
         return [*filter(runs, ["avx512", "avx2", "neon"]), "portable"]
 
-    def case(self, file: str, selected: int, count: int) -> Case:
-        path = next(self.data.rglob(file), None) or sys.exit(f"there is no {file} below {self.data}")
-        return self.case_of(path.stem.removeprefix("32_"), *load(path), selected, count)
+    def level(self) -> str:
+        """The instruction set to time."""
+        return os.environ.get("SWARMSIFT_SIMD") or self.levels()[0]
 
-    def case_of(self, name: str, x: Floats, labels: Integers, selected: int, count: int) -> Case:
+    def case(self, file: str, selected: int, count: int, noise: float = 0.0) -> Case:
+        path = next(self.data.rglob(file), None) or sys.exit(f"there is no {file} below {self.data}")
+        return self.case_of(path.stem.removeprefix("32_"), *load(path), selected, count, noise)
+
+    def case_of(self, name: str, x: Floats, labels: Integers, selected: int, count: int, noise: float = 0.0) -> Case:
         random, (rows, features) = np.random.default_rng(0), x.shape
         shuffled, folds = random.permutation(rows), np.empty(rows, np.intp)
         folds[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(rows) % FOLDS
         masks = [random.permutation(features) < selected for _ in range(count)]
+        targets = labels + noise * random.random(rows)
 
         table, mask_file, fold_file = (self.scratch / file for file in ("table.csv", "masks", "folds"))
         header = ",".join([*(f"x{feature}" for feature in range(features)), "class"])
-        np.savetxt(table, np.column_stack([x, labels]), "%.17g", ",", header=header, comments="")
+        np.savetxt(table, np.column_stack([x, targets]), "%.17g", ",", header=header, comments="")
         mask_file.write_bytes(b"\n".join((mask.astype(np.uint8) + ord("0")).tobytes() for mask in masks))
         np.savetxt(fold_file, folds, "%d")
         command = [self.binary, "score", table, "--label", "class", "--masks", mask_file, "--fold-file", fold_file]
         arguments = [*map(str, command), "--threads", "1", "--json"]
-        return Case(f"{name} ({rows:,} x {selected:,})", RULE["min_max"](x)[0], labels, folds, masks, arguments)
+        return Case(
+            f"{name} ({rows:,} x {selected:,})", RULE["min_max"](x)[0], labels, targets, folds, masks, arguments
+        )
 
-    def against_numpy(self) -> None:
-        levels, rate = self.levels(), multiply_adds_per_second()
+    def against_peers(self) -> None:
+        level, rate = self.level(), multiply_adds_per_second()
         print(f"Microseconds per evaluation. BLAS reaches {rate / 1e9:.0f} G multiply-adds a second in f32.\n")
-        headings = [heading for level in levels for heading in (level, "ratio", "floor share")]
-        print_heading("Data (rows x selected)", "tuned NumPy", "f32 floor", *headings, "masks checked")
-        ratios: dict[str, list[float]] = {level: [] for level in levels}
+        headings = "faster peer", "its time", "f32 floor", level, "floor share", "masks checked", "ratio"
+        print_heading("Data (rows x selected)", *headings)
+        ratios = []
         for row in AGAINST_NUMPY:
             case = self.case(*row)
-            numpy, floor = peers.tuned_numpy(case.x, case.labels, case.folds), case.pairs_times_features() / rate
-            # Taking turns lets a busy spell on the machine slow both sides alike.
-            theirs, runs = [], []
-            for _ in range(self.rounds):
-                theirs.append(peers.seconds_per_mask(numpy, case.masks, rounds=1, seconds=0.05))
-                runs.append({level: case.score(level) for level in levels})
-            cells = [figure(min(theirs) * 1e6), figure(floor * 1e6)]
-            for level in levels:
-                ours = min(run[level][0] for run in runs)
-                ratios[level].append(min(theirs) / ours)
-                cells += [figure(ours * 1e6), f"{min(theirs) / ours:.1f}", f"{floor / ours:.0%}"]
-            print_row(case.name, *cells, str(self.verify(case, [errors for _, errors in runs[0].values()])))
-        for name, summary in (("geometric mean", statistics.geometric_mean), ("least", min)):
-            print_row(name, "", "", *(c for level in levels for c in ("", f"{summary(ratios[level]):.1f}", "")), "")
+            floor = case.pairs_times_features() / rate
+            peer, theirs, ours = case.race(case.contenders(), level, self.rounds)
+            checked = self.verify(case, [case.score(each)[1] for each in self.levels()])
+            ratios.append(theirs / ours)
+            times = (figure(seconds * 1e6) for seconds in (theirs, floor, ours))
+            print_row(case.name, peer, *times, f"{floor / ours:.0%}", str(checked), f"{ratios[-1]:.1f}")
+        print_summary(ratios, len(headings))
+
+    def any_k_and_shape(self) -> None:
+        level, ratios = self.level(), []
+        print(f"How many times as fast as the fastest peer, with {level}.\n")
+        print_heading("Data (rows x selected)", "distance", *(f"k = {k}" for k in NEIGHBOURS))
+        for row in SHAPES:
+            case = self.case(*row)
+            for distance in ("euclidean", "manhattan"):
+                for k in NEIGHBOURS:
+                    options = "--k", str(k), "--distance", distance
+                    _, theirs, ours = case.race(case.contenders(k, distance), level, -(-self.rounds // 4), *options)
+                    ratios.append(theirs / ours)
+                print_row(case.name, distance, *(f"{ratio:.1f}" for ratio in ratios[-len(NEIGHBOURS) :]))
+        print_summary(ratios, len(NEIGHBOURS) + 1)
+
+    def regression(self) -> None:
+        level, ratios = self.level(), []
+        print("Microseconds per evaluation of KNN regression. The target is the class's number plus noise.\n")
+        print_heading("Data (rows x selected)", "tuned NumPy", level, "ratio")
+        for row in AGAINST_NUMPY:
+            case = self.case(*row, noise=1.0)
+            numpy = peers.tuned_numpy_regression(case.x, case.targets, case.folds)
+            _, theirs, ours = case.race({"NumPy": numpy}, level, self.rounds, "--task", "regression")
+            ratios.append(theirs / ours)
+            print_row(case.name, figure(theirs * 1e6), figure(ours * 1e6), f"{ratios[-1]:.1f}")
+        print_summary(ratios, 3)
 
     def verify(self, case: Case, errors_by_level: list[list[int]]) -> int:
         """Holds all levels to each other on every mask, and to the rule on as many as are affordable."""
@@ -148,7 +220,7 @@ class Bench:
         return len(masks)
 
     def against_scikit_learn(self) -> None:
-        level = self.levels()[0]
+        level = self.level()
         print("Milliseconds per evaluation, and the peak memory of the whole process.\n")
         print_heading("Data (rows x selected)", "scikit-learn", "its fastest setting", level, "ratio", "peak MB")
         for row in AGAINST_SCIKIT_LEARN:
@@ -218,12 +290,31 @@ def print_heading(*cells: str) -> None:
     print("|---" + "|--:" * (len(cells) - 1) + "|")
 
 
+def print_summary(ratios: list[float], columns: int) -> None:
+    for name, summary in (("geometric mean", statistics.geometric_mean), ("least", min)):
+        print_row(name, *[""] * (columns - 1), f"{summary(ratios):.1f}")
+
+
+TABLES = {
+    "peers": Bench.against_peers,
+    "any-k": Bench.any_k_and_shape,
+    "regression": Bench.regression,
+    "scikit-learn": Bench.against_scikit_learn,
+}
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--data", type=Path, required=True, help="a folder with the data files somewhere below it")
     parser.add_argument("--binary", type=Path, default=REPOSITORY / "target/release/swarmsift")
-    parser.add_argument("--only", choices=["numpy", "scikit-learn"], help="print just one of the two tables")
-    parser.add_argument("--rounds", type=int, default=10, help="times are the best of so many (default: 10)")
+    parser.add_argument("--only", choices=TABLES, help="print just one of the tables")
+    parser.add_argument("--avx2", action="store_true", help="keep swarmsift and the peers from using AVX-512")
+    parser.add_argument(
+        "--rounds",
+        type=int,
+        default=10,
+        help="times are the best of so many, in any-k of a quarter as many (default: 10)",
+    )
     parser.add_argument(
         "--check",
         type=float,
@@ -235,11 +326,9 @@ def main() -> None:
         sys.exit(f"there is no {arguments.binary}: run `cargo build --release`, or give --binary")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.binary.resolve(), arguments.data, Path(scratch), arguments.rounds, arguments.check)
-        if arguments.only != "scikit-learn":
-            bench.against_numpy()
+        for name in [arguments.only] if arguments.only else TABLES:
+            TABLES[name](bench)
             print()
-        if arguments.only != "numpy":
-            bench.against_scikit_learn()
 
 
 if __name__ == "__main__":

@@ -7,9 +7,10 @@ use std::rc::Rc;
 
 use swarmsift_data::Mask;
 
+use crate::block::Block;
 use crate::distance::quantized_table::{QuantizationCache, QuantizedTable};
 use crate::distance::quantizer::{CHUNK_COLUMNS, Quantizer};
-use crate::distance::{CachedDistances, DeltaDistance, QuantizedDistance};
+use crate::distance::{DeltaDistance, DistanceMatrix, PairDistance, QuantizedDistance};
 use crate::lanes::Lanes;
 use crate::table::{FeatureIndex, SortedTable, StridedMatrix};
 
@@ -44,7 +45,9 @@ struct BaseDistances {
     /// Whether they came from the [`QuantizedTable`]. It may round a value differently, and a column must be subtracted
     /// exactly as it was added.
     is_prequantized: bool,
-    cached: CachedDistances,
+    cached: DistanceMatrix,
+    /// The number of chunks that they were added up from.
+    chunks: usize,
 }
 
 impl BaseMask {
@@ -112,6 +115,7 @@ impl BaseMask {
             quantizer,
             is_prequantized,
             cached,
+            chunks,
         } = self
             .distances
             .get_or_init(|| self.compute_distances(lanes, table, cache))
@@ -122,7 +126,7 @@ impl BaseMask {
             (!features.is_empty())
                 .then(|| QuantizedDistance::with_quantizer(lanes, table, prequantized, &features, *quantizer))
         });
-        let delta = DeltaDistance::new(lanes, cached, [added, removed], *quantizer, mask.size());
+        let delta = DeltaDistance::new(lanes, (cached, *chunks), [added, removed], *quantizer, mask.size());
         Some((delta, prequantized.map_or_else(|| table.cells(), QuantizedTable::cells)))
     }
 
@@ -133,19 +137,17 @@ impl BaseMask {
         cache: &QuantizationCache,
     ) -> Option<BaseDistances> {
         let features = Some(select(lanes, table, &self.mask)).filter(|features| !features.is_empty())?;
-        let quantizer = Quantizer::with_scale(cache.common_scale(table)?, self.max_columns)?;
+        let quantizer = Quantizer::with_scale(table.rule.metric, cache.common_scale(table)?, self.max_columns)?;
         let prequantized = QuantizedTable::is_worthwhile(table, &features)
             .then(|| cache.quantized_table(table))
             .flatten();
-        let cached = CachedDistances::new(
-            lanes,
-            table,
-            &QuantizedDistance::with_quantizer(lanes, table, prequantized, &features, quantizer),
-        );
+        let distance = QuantizedDistance::with_quantizer(lanes, table, prequantized, &features, quantizer);
+        let strips = |block, rows, out: &mut [i32]| distance.compute(Block::Aligned(block), rows, 0, out);
         Some(BaseDistances {
             quantizer,
             is_prequantized: prequantized.is_some(),
-            cached,
+            cached: DistanceMatrix::new(lanes, table, &strips),
+            chunks: distance.chunks(),
         })
     }
 }

@@ -1,11 +1,12 @@
 //! Queries in blocks, one in each lane, and the rows that each block is compared with.
 
 use std::ops::Range;
+use std::slice::ChunksExactMut;
 
 use fearless_simd::prelude::*;
 
 use crate::distance::PairDistance;
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, fill_lanes};
 use crate::scratch::Scratch;
 use crate::table::SortedTable;
 use crate::top_k::NO_NEIGHBOUR;
@@ -60,16 +61,25 @@ impl Block<'_> {
                 Self::Aligned(block) => [lanes.int(0), lanes.ints(&table.folds[block * L::COUNT..])],
                 Self::Gathered { .. } => [L::Ints::from_fn(lanes.simd(), |lane| table.folds[self.row::<L>(lane)]); 2],
             };
-            let vectors = strip.chunks_exact_mut(L::COUNT).skip(start - first);
+            let vectors = vectors_from::<L>(strip, start - first);
             for (distances, &fold) in vectors.zip(&table.folds[start..end]) {
                 let is_met = highest.simd_lt(fold) | lowest.simd_gt(fold);
                 is_met.select(lanes.ints(distances), far).store_slice(distances);
             }
         }
-        for padding in strip.chunks_exact_mut(L::COUNT).skip(table.rows - first) {
+        for padding in vectors_from::<L>(strip, table.rows - first) {
             far.store_slice(padding);
         }
     }
+}
+
+/// The vectors of a strip from this one on, if it has any.
+#[inline(always)]
+fn vectors_from<L: Lanes>(strip: &mut [i32], first: usize) -> ChunksExactMut<'_, i32> {
+    strip
+        .get_mut(first * L::COUNT..)
+        .unwrap_or_default()
+        .chunks_exact_mut(L::COUNT)
 }
 
 /// The queries of one search: all of a table's, or some of them.
@@ -120,14 +130,29 @@ impl<'a> QueryBlocks<'a> {
     }
 }
 
-/// Copies the words of `rows` out of `packed`, which has blocks as long as `out`. Spare lanes repeat the last row.
-pub fn gather_words<L: Lanes>(packed: &[i32], rows: &[usize], out: &mut [i32]) {
+/// Copies the words of `rows`, which are in ascending order, out of `packed`. Its blocks are as long as `out`. Spare lanes
+/// repeat the last row.
+pub fn gather_words<L: Lanes>(lanes: L, packed: &[i32], rows: &[usize], out: &mut [i32]) {
     let length = out.len();
-    for lane in 0..L::COUNT {
-        let row = rows[lane.min(rows.len() - 1)];
-        let words = packed[row / L::COUNT * length..][..length].chunks_exact(L::COUNT);
-        for (out, words) in out.chunks_exact_mut(L::COUNT).zip(words) {
-            out[lane] = words[row % L::COUNT];
-        }
-    }
+    lanes.vectorize(
+        #[inline(always)]
+        || {
+            let wanted = lanes.ints(&fill_lanes(rows).map(|row| row as i32));
+            // The four bytes of each row's lane.
+            let bytes: L::Bytes = ((wanted & (L::COUNT as i32 - 1)) * 0x0404_0404 + 0x0302_0100).bitcast();
+            let mut done = 0;
+            while let Some(row) = rows.get(done) {
+                // A block's words go to its own lanes and all later ones, which later blocks overwrite.
+                let (block, first) = (row / L::COUNT, (row / L::COUNT * L::COUNT) as i32);
+                let (is_taken, words) = (wanted.simd_ge(first), &packed[block * length..][..length]);
+                for (out, words) in out.chunks_exact_mut(L::COUNT).zip(words.chunks_exact(L::COUNT)) {
+                    let moved = lanes.ints(words).bitcast::<L::Bytes>().swizzle_dyn(bytes);
+                    is_taken
+                        .select(moved.bitcast::<L::Ints>(), lanes.ints(out))
+                        .store_slice(out);
+                }
+                done = wanted.simd_lt(first + L::COUNT as i32).to_bitmask().count_ones() as usize;
+            }
+        },
+    );
 }

@@ -5,6 +5,7 @@ use crate::lanes::MAX_LANES;
 /// Summary statistics of one column.
 #[derive(Clone, Copy)]
 pub struct ColumnStats {
+    pub minimum: f32,
     /// The midpoint of its range.
     pub centre: f32,
     /// No value is further than this from the centre. It is 0 only for a constant column.
@@ -26,7 +27,7 @@ pub struct ColumnView<'a> {
 
 impl ColumnStats {
     /// `padded` holds the values of `rows` rows, and then repeats the last.
-    pub fn of(padded: &[f32], rows: usize, categorical: bool) -> Self {
+    pub fn of(padded: &[f32], rows: usize, categorical: bool, codes: Option<u32>) -> Self {
         // Eight running minima and maxima, so that the loop vectorises.
         let (mut lows, mut highs) = ([f32::MAX; 8], [f32::MIN; 8]);
         for values in padded.as_chunks::<8>().0 {
@@ -40,12 +41,15 @@ impl ColumnStats {
 
         let (front, back) = padded[..rows].split_at(rows / 2);
         let same: u32 = front.iter().zip(back).map(|(a, b)| u32::from(a == b)).sum();
+        // Two values of a ternary column are equal at least so often, whatever the sample says.
+        let least_probability = if codes.is_some() { 1.0 / 3.0 } else { 0.0 };
         Self {
+            minimum: low,
             centre,
             radius: (high - centre).max(centre - low),
-            collision_probability: same as f32 / front.len().max(1) as f32,
+            collision_probability: (same as f32 / front.len().max(1) as f32).max(least_probability),
             capped: categorical && high - low > 1.0,
-            codes: None,
+            codes,
         }
     }
 }

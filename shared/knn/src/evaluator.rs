@@ -78,8 +78,8 @@ impl Evaluator {
         let pool = rayon::current_num_threads();
         let unsplit = masks.len() - masks.len() % pool;
         let losses = |(index, mask): (usize, &Mask)| {
-            let work = (self.table.queries * self.table.rows).saturating_mul(mask.size());
-            let is_split = index >= unsplit && work >= MIN_WORK_TO_SPLIT;
+            let work = || (self.table.queries * self.table.rows).saturating_mul(mask.size());
+            let is_split = index >= unsplit && work() >= MIN_WORK_TO_SPLIT;
             let request = Request {
                 threads: ThreadCount::new(if is_split { pool } else { 1 }),
                 ..self.request(mask)
@@ -167,6 +167,9 @@ impl Batch<'_> {
     /// the masks that were scored before.
     pub fn losses(&mut self, mask: &Mask, limit: Option<Limit>) -> Option<Vec<f64>> {
         let Self { evaluator, .. } = *self;
+        if limit.is_some_and(|limit| limit.total <= 0.0) {
+            return None;
+        }
         let table = &evaluator.table;
         let search = evaluator.search(Request {
             base: self.base.as_deref().filter(|base| base.columns_saved(table, mask) > 0),

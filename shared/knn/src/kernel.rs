@@ -11,13 +11,16 @@ use crate::distance::quantized_table::QuantizationCache;
 use crate::distance::quantizer::Quantizer;
 use crate::distance::{ExactDistance, PairDistance, QuantizedDistance};
 use crate::kd_tree::KdTree;
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, MAX_LANES};
 use crate::route::{CostModel, Route};
 use crate::scan;
 use crate::table::{FeatureIndex, SortedTable, StridedMatrix};
 use crate::threads::ThreadCount;
 use crate::tiled::TiledSearch;
 use crate::top_k::MAX_LISTED_K;
+
+/// Quantized distances have saved time if at most one in this many queries is left to a scan.
+const QUERIES_PER_AFFORDABLE_SCAN: usize = 8;
 
 /// One mask to search a table's neighbours with, and how.
 #[derive(Clone, Copy)]
@@ -51,8 +54,11 @@ pub trait Search {
     /// The answers for some queries, with none undecided.
     fn scan(&self, queries: &[usize]) -> Answers;
 
-    /// How many queries [`Self::screen`] takes in the time of [`Self::answer_all`], roughly.
-    fn break_even(&self) -> usize;
+    /// The number of queries in a block. Fewer take as long to search.
+    fn block_size(&self) -> usize;
+
+    /// How many blocks [`Self::screen`] takes in the time of [`Self::answer_all`], roughly.
+    fn break_even(&self) -> f32;
 }
 
 impl<L: Lanes + 'static> Kernel for L {
@@ -100,6 +106,15 @@ impl<L: Lanes + 'static> Search for Evaluation<'_, L> {
             },
         };
         let undecided = answers.undecided_positions();
+        if let Some(Some(_)) = self.approximate.get() {
+            // Each scan packs the exact values, and takes a whole vector of queries.
+            let scanned = undecided.len().next_multiple_of(MAX_LANES);
+            let limit = &self.request.cache.width_limit;
+            limit.record(
+                self.features.len(),
+                scanned * QUERIES_PER_AFFORDABLE_SCAN <= table.queries,
+            );
+        }
         if !undecided.is_empty() {
             answers.put(&undecided, &self.scan(&undecided));
         }
@@ -124,7 +139,11 @@ impl<L: Lanes + 'static> Search for Evaluation<'_, L> {
         threads.map_chunks(queries, &|queries| scan::answer(lanes, table, exact, question, queries))
     }
 
-    fn break_even(&self) -> usize {
+    fn block_size(&self) -> usize {
+        L::COUNT
+    }
+
+    fn break_even(&self) -> f32 {
         self.costs.break_even()
     }
 }
@@ -197,7 +216,8 @@ impl<'a, L: Lanes + 'static> Evaluation<'a, L> {
                     Some((Box::new(distance), cells))
                 }
                 Route::Prequantized => {
-                    let quantizer = Quantizer::with_scale(cache.common_scale(table)?, features.len())?;
+                    let quantizer =
+                        Quantizer::with_scale(table.rule.metric, cache.common_scale(table)?, features.len())?;
                     let copy = cache.quantized_table(table)?;
                     let distance = QuantizedDistance::with_quantizer(lanes, table, Some(copy), features, quantizer);
                     Some((Box::new(distance), copy.cells()))

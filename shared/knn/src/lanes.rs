@@ -32,6 +32,9 @@ pub trait Lanes: Copy + Send + Sync {
     /// Reads each lane as two `i16`, and gives their dot product.
     fn dot_halves(a: Self::Ints, b: Self::Ints) -> Self::Ints;
 
+    /// Reads each lane as two `i16`, and gives the smaller in each half.
+    fn min_halves(a: Self::Ints, b: Self::Ints) -> Self::Ints;
+
     /// The columns of a square matrix that is stored row after row.
     fn transpose(self, square: &[i32]) -> Self::Square;
 
@@ -75,20 +78,29 @@ pub fn one_if<L: Lanes>(flags: L::Mask32) -> L::Ints {
     flags.to_vector() & 1
 }
 
+/// The first `N` vectors of `values`.
+#[inline(always)]
+pub fn load<L: Lanes, const N: usize>(lanes: L, values: &[i32]) -> [L::Ints; N] {
+    let (mut vectors, values) = ([lanes.int(0); N], &values[..N * L::COUNT]);
+    for (index, vector) in vectors.iter_mut().enumerate() {
+        *vector = lanes.ints(&values[index * L::COUNT..]);
+    }
+    vectors
+}
+
+/// Writes `vectors` at the start of `values`.
+#[inline(always)]
+pub fn store<L: Lanes, const N: usize>(vectors: &[L::Ints; N], values: &mut [i32]) {
+    let values = &mut values[..N * L::COUNT];
+    for (index, vector) in vectors.iter().enumerate() {
+        vector.store_slice(&mut values[index * L::COUNT..][..L::COUNT]);
+    }
+}
+
 /// One item for each lane. Spare lanes repeat the last item.
 #[inline(always)]
 pub fn fill_lanes<T: Copy>(items: &[T]) -> [T; MAX_LANES] {
     std::array::from_fn(|lane| items[lane.min(items.len() - 1)])
-}
-
-/// The positions of the set bits, in ascending order.
-#[inline(always)]
-pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let position = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(position)
-    })
 }
 
 /// Eight lanes: one AVX2 register, or two of NEON or SSE2.
@@ -125,6 +137,11 @@ impl<S: Simd> Lanes for Lanes8<S> {
     #[inline(always)]
     fn dot_halves(a: i32x8<S>, b: i32x8<S>) -> i32x8<S> {
         a.bitcast::<i16x16<S>>().pairwise_dot_product(b.bitcast::<i16x16<S>>())
+    }
+
+    #[inline(always)]
+    fn min_halves(a: i32x8<S>, b: i32x8<S>) -> i32x8<S> {
+        a.bitcast::<i16x16<S>>().min(b.bitcast::<i16x16<S>>()).bitcast()
     }
 
     #[inline(always)]
@@ -166,6 +183,11 @@ impl<S: Simd> Lanes for Lanes16<S> {
     #[inline(always)]
     fn dot_halves(a: i32x16<S>, b: i32x16<S>) -> i32x16<S> {
         a.bitcast::<i16x32<S>>().pairwise_dot_product(b.bitcast::<i16x32<S>>())
+    }
+
+    #[inline(always)]
+    fn min_halves(a: i32x16<S>, b: i32x16<S>) -> i32x16<S> {
+        a.bitcast::<i16x32<S>>().min(b.bitcast::<i16x32<S>>()).bitcast()
     }
 
     #[inline(always)]

@@ -2,9 +2,8 @@
 //! values. The choice changes the time taken and never a prediction.
 
 use crate::distance::quantized_table::{QuantizationCache, QuantizedTable};
-use crate::distance::ternary;
+use crate::distance::{sparse, ternary};
 use crate::lanes::Lanes;
-use crate::rule::Metric;
 use crate::table::{FeatureIndex, SortedTable};
 use crate::top_k::MAX_LISTED_K;
 
@@ -17,7 +16,8 @@ const MIN_RERANKED_COLUMNS: usize = 32;
 const MIN_RERANKED_ROWS: usize = 8_000;
 /// Larger row numbers would take too many of a key's bits.
 const MAX_RERANKED_ROWS: usize = 1 << 16;
-/// Most distances are tied if there are at most this many columns, each with a collision probability above this.
+/// Most distances are tied if there are at most this many columns, whose collision probabilities are above this as a
+/// geometric mean, and each above half of it.
 const MAX_DISCRETE_COLUMNS: usize = 16;
 const DISCRETE_COLLISION_PROBABILITY: f32 = 0.2;
 
@@ -41,9 +41,12 @@ mod cost {
     /// The same, for each neighbour beyond those of a short list.
     pub const LISTED_KEY: f32 = 0.012;
     pub const SHORT_LIST: usize = 7;
-    /// Searching for some of the queries: once, and for each column of each query.
-    pub const SCREENING: f32 = 2000.0;
-    pub const GATHERED_COLUMN: f32 = 0.3;
+    /// Searching for some of the queries: for each block of them. Gathering it costs as much as its distances to so
+    /// many rows.
+    pub const SCREENED_BLOCK: f32 = 200.0;
+    pub const GATHERING_ROWS: f32 = 8.0;
+    /// About so many of the gathered blocks hold queries of several folds, and so meet every row.
+    pub const MIXED_BLOCKS: f32 = 30.0;
 
     /// Building a k-d tree: for each row, and for each of its columns.
     pub const BUILD_ROW: f32 = 8.0;
@@ -92,8 +95,7 @@ pub struct CostModel {
     /// The cheapest brute-force route.
     pub brute_force: Route,
     brute_force_cost: f32,
-    /// For each query, when only some are searched.
-    screening_cost: f32,
+    break_even: f32,
     tree_cost: f32,
     visit_cost: f32,
 }
@@ -117,16 +119,18 @@ impl CostModel {
             0.0
         };
         let is_discrete = features.len() <= MAX_DISCRETE_COLUMNS
-            && collisions().all(|probability| probability > DISCRETE_COLLISION_PROBABILITY);
+            && collisions().all(|probability| 2.0 * probability > DISCRETE_COLLISION_PROBABILITY)
+            && duplicates > rows * DISCRETE_COLLISION_PROBABILITY.powi(features.len() as i32);
         let is_ternary = ternary::applies_to(table, features);
+        let is_sparse = sparse::applies_to(table, features);
         let listed_k = table.uniform_k().filter(|&k| k <= MAX_LISTED_K);
         let is_costly_to_scan = features.len() >= MIN_RERANKED_COLUMNS || table.rows >= MIN_RERANKED_ROWS;
 
         let brute_force = if listed_k.is_none() || is_discrete || duplicates > 1.0 {
             Route::Scan
-        } else if table.rule.metric != Metric::Euclidean {
+        } else if !cache.width_limit.allows(features.len()) {
             Route::Tiled
-        } else if (is_ternary || features.len() < MIN_QUANTIZED_COLUMNS) && !lanes.is_portable() {
+        } else if (is_ternary || is_sparse || features.len() < MIN_QUANTIZED_COLUMNS) && !lanes.is_portable() {
             // On the portable level, exact distances need emulated instructions and quantized ones do not.
             Route::Tiled
         } else if has_base {
@@ -142,6 +146,8 @@ impl CostModel {
         let distance_cost = columns
             * if is_ternary {
                 cost::TERNARY_COLUMN
+            } else if is_sparse {
+                cost::FLOAT_COLUMN * table.occupancy
             } else {
                 cost::FLOAT_COLUMN
             };
@@ -155,15 +161,22 @@ impl CostModel {
                 cost::QUANTIZED_PAIR + long_lists,
             ),
         };
-        let query_cost = |distance_cost| cost::QUERY + (rows - fold_rows) * (distance_cost + selection_cost);
-        // In cross-validation, a tiled search of all queries uses each distance for both of its rows.
-        let is_symmetric = table.queries == table.rows && brute_force != Route::Scan;
-        let brute_force_cost = queries
-            * query_cost(if is_symmetric {
-                distance_cost / 2.0
-            } else {
-                distance_cost
-            });
+        let (lanes, other_rows) = (L::COUNT as f32, rows - fold_rows);
+        let block_cost = |rows: f32, pair_cost: f32| lanes * (cost::QUERY + rows * pair_cost);
+        let is_cross_validation = table.queries == table.rows;
+        let brute_force_cost = if is_cross_validation && brute_force != Route::Scan {
+            // Each distance serves both of its rows.
+            (rows / lanes + 1.0) * block_cost(other_rows, distance_cost / 2.0 + selection_cost)
+        } else {
+            (queries / lanes).ceil() * block_cost(other_rows, distance_cost + selection_cost)
+        };
+        let mixed_share = if is_cross_validation {
+            (cost::MIXED_BLOCKS * lanes / queries).min(1.0)
+        } else {
+            0.0
+        };
+        let screened_rows = other_rows + mixed_share * fold_rows;
+        let gathering_cost = lanes * cost::GATHERING_ROWS * distance_cost;
 
         let k = table.uniform_k().map_or(f32::INFINITY, |k| k as f32);
         let grouped_share = match (table.leaves_one_out, &table.response) {
@@ -173,15 +186,22 @@ impl CostModel {
         let groups = queries / (1.0 + duplicates * grouped_share);
         let build_cost = rows * (cost::BUILD_ROW + cost::BUILD_COLUMN * columns);
         let search_cost = groups * (cost::GROUP + cost::GROUP_NEIGHBOUR * k + cost::GROUP_COLUMN * columns);
-        let tree_cost = cost::tree_safety_factor(duplicates) * (build_cost + search_cost);
+        let tree_cost = if suits_tree {
+            cost::tree_safety_factor(duplicates) * (build_cost + search_cost)
+        } else {
+            f32::INFINITY
+        };
         let visit_cost = cost::VISIT + cost::VISIT_NEIGHBOUR * k + cost::VISIT_COLUMN * columns;
+        let screening_cost =
+            cost::SCREENED_BLOCK + gathering_cost + block_cost(screened_rows, distance_cost + selection_cost);
         Self {
             brute_force,
             brute_force_cost,
-            screening_cost: query_cost(distance_cost) + columns * cost::GATHERED_COLUMN,
-            tree_cost: if suits_tree { tree_cost } else { f32::INFINITY },
+            // Wider vectors speed up a screen more than a tree.
+            break_even: brute_force_cost.min(tree_cost * lanes / cost::FITTED_LANES) / screening_cost,
+            tree_cost,
             // Wider vectors make fewer visits, but speed up the other routes as much.
-            visit_cost: visit_cost * L::COUNT as f32 / cost::FITTED_LANES,
+            visit_cost: visit_cost * lanes / cost::FITTED_LANES,
         }
     }
 
@@ -194,9 +214,9 @@ impl CostModel {
         }
     }
 
-    /// How many queries can be searched on their own at the cost of searching all together.
-    pub fn break_even(&self) -> usize {
-        ((self.brute_force_cost.min(self.tree_cost) - cost::SCREENING) / self.screening_cost) as usize
+    /// How many blocks of queries can be searched on their own at the cost of searching all together.
+    pub fn break_even(&self) -> f32 {
+        self.break_even
     }
 
     /// Whether a tree that is already built, and needs `visits` visits, beats brute force.

@@ -7,12 +7,12 @@ use fearless_simd::prelude::*;
 use crate::answers::{Answers, Question};
 use crate::block::QueryBlocks;
 use crate::distance::{ExactDistance, PairDistance};
-use crate::lanes::{Lanes, MAX_LANES, fill_lanes, one_if};
+use crate::lanes::{Lanes, MAX_LANES, fill_lanes, load, one_if};
 use crate::scratch::Scratch;
 use crate::table::SortedTable;
 use crate::tally::Tally;
 use crate::ties::tied_keys;
-use crate::top_k::{MAX_LISTED_K, NO_NEIGHBOUR, Selector, load, with_selector};
+use crate::top_k::{MAX_LISTED_K, NO_NEIGHBOUR, Selector, with_selector};
 
 /// The answer for each of `queries`, which are in ascending order.
 pub fn answer<L: Lanes>(

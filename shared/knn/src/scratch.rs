@@ -7,9 +7,12 @@ const CACHE_LINE: usize = 64;
 /// A larger buffer is freed, so that one large dataset does not hold memory for good.
 const MAX_POOLED_BYTES: usize = 16 << 20;
 const MAX_POOLED_BUFFERS: usize = 8;
+/// Buffers of this many items are pooled apart, so that no more of them are made than are in use at once.
+const MIN_LARGE_LEN: usize = 1 << 16;
 
 thread_local! {
-    static POOL: RefCell<Vec<Vec<i32>>> = const { RefCell::new(Vec::new()) };
+    /// The small buffers, and the large ones.
+    static POOLS: RefCell<[Vec<Vec<i32>>; 2]> = const { RefCell::new([Vec::new(), Vec::new()]) };
 }
 
 /// The number of items from `start` to the next cache line.
@@ -26,7 +29,9 @@ pub struct Scratch {
 impl Scratch {
     /// A buffer of `len` items that holds whatever its last user left in it.
     pub fn uncleared(len: usize) -> Self {
-        let mut storage = POOL.with_borrow_mut(Vec::pop).unwrap_or_default();
+        let mut storage = POOLS
+            .with_borrow_mut(|pools| pools[usize::from(len >= MIN_LARGE_LEN)].pop())
+            .unwrap_or_default();
         let needed = len + CACHE_LINE / size_of::<i32>();
         if storage.len() < needed {
             storage = vec![0; needed];
@@ -68,7 +73,8 @@ impl DerefMut for Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        POOL.with_borrow_mut(|pool| {
+        POOLS.with_borrow_mut(|pools| {
+            let pool = &mut pools[usize::from(self.used.len() >= MIN_LARGE_LEN)];
             if size_of_val(&self.storage[..]) <= MAX_POOLED_BYTES && pool.len() < MAX_POOLED_BUFFERS {
                 pool.push(std::mem::take(&mut self.storage));
             }

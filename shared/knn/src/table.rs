@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use swarmsift_data::{Mask, Prepared};
 
+use crate::bits::list_set_bits;
 use crate::column::{ColumnStats, ColumnView, is_ternary, ternary_code};
+use crate::distance::ROW_UNROLL;
 use crate::lanes::MAX_LANES;
 use crate::response::Response;
 use crate::rule::Rule;
@@ -14,19 +16,8 @@ use crate::scratch::cache_line_offset;
 /// The index of a column in the table.
 pub type FeatureIndex = u32;
 
-/// For each byte, the positions of its set bits in ascending order.
-static SET_BITS_OF_BYTE: [[FeatureIndex; 8]; 256] = {
-    let (mut positions, mut byte) = ([[0; 8]; 256], 0);
-    while byte < positions.len() {
-        let (mut rest, mut rank) = (byte, 0);
-        while rest != 0 {
-            positions[byte][rank] = rest.trailing_zeros();
-            (rest, rank) = (rest & (rest - 1), rank + 1);
-        }
-        byte += 1;
-    }
-    positions
-};
+/// The rows that meet in one step of an exact distance: a block of queries and a group of rows.
+const OCCUPANCY_ROWS: usize = MAX_LANES + ROW_UNROLL;
 
 /// Rows sorted by fold and then class. A row's neighbours are sought in the other folds.
 ///
@@ -58,6 +49,8 @@ pub struct SortedTable {
     pub vote_divisors: Vec<f64>,
     /// Whether any column's differences are capped.
     pub has_capped_column: bool,
+    /// An estimate of the share of columns in which a few rows are not all at the minimum.
+    pub occupancy: f32,
     uniform_k: Option<usize>,
     /// The values, column after column. Each column is padded to whole vectors with its last value.
     cells: Vec<f32>,
@@ -148,6 +141,7 @@ impl SortedTable {
             rule,
             vote_divisors,
             has_capped_column: false,
+            occupancy: 0.0,
             uniform_k: (rule.k <= min_training_rows).then_some(rule.k),
             cells: Vec::with_capacity(training.features() * padded + MAX_LANES),
             first_cell: 0,
@@ -179,14 +173,15 @@ impl SortedTable {
             if codes.is_some() {
                 self.codes.extend(values.iter().copied().map(ternary_code));
             }
-            let stats = ColumnStats {
-                codes,
-                ..ColumnStats::of(values, self.rows, categorical)
-            };
+            let stats = ColumnStats::of(values, self.rows, categorical, codes);
             self.varying.set(feature, stats.radius > 0.0);
             self.has_capped_column |= stats.capped;
             self.column_stats.push(stats);
+            let first = feature * OCCUPANCY_ROWS % (self.rows.saturating_sub(OCCUPANCY_ROWS) + 1);
+            let mut sample = values[first..].iter().take(OCCUPANCY_ROWS);
+            self.occupancy += f32::from(sample.any(|&value| value > stats.minimum));
         }
+        self.occupancy /= self.varying.size().max(1) as f32;
     }
 
     pub fn features(&self) -> usize {
@@ -197,19 +192,10 @@ impl SortedTable {
     #[inline(always)]
     pub fn select(&self, mask: &Mask) -> Vec<FeatureIndex> {
         assert_eq!(mask.features(), self.features(), "the mask is for these features");
-        // Branch-free: each byte of the mask writes eight indices, and the next byte overwrites the unused ones.
-        let (mut features, mut count) = (vec![0; mask.size() + 8], 0);
-        for (first, (selected, varying)) in (0..).step_by(64).zip(mask.words().iter().zip(self.varying.words())) {
-            if selected & varying != 0 {
-                for (first, byte) in (first..).step_by(8).zip((selected & varying).to_le_bytes()) {
-                    let positions = SET_BITS_OF_BYTE[usize::from(byte)];
-                    for (feature, position) in features[count..][..8].iter_mut().zip(positions) {
-                        *feature = first + position;
-                    }
-                    count += byte.count_ones() as usize;
-                }
-            }
-        }
+        let words = mask.words().iter().zip(self.varying.words()).map(|(a, b)| a & b);
+        let count = words.clone().map(|word| word.count_ones() as usize).sum();
+        let mut features = Vec::new();
+        list_set_bits(words, count, &mut features);
         features.truncate(count);
         features
     }

@@ -5,7 +5,8 @@
 use fearless_simd::prelude::*;
 
 use crate::answers::{Answers, Question};
-use crate::lanes::{Lanes, MAX_LANES, set_bits};
+use crate::bits::set_bits;
+use crate::lanes::{Lanes, MAX_LANES};
 use crate::table::SortedTable;
 
 /// Where a neighbour stands against the k-th distance.
@@ -55,13 +56,23 @@ impl<'a, L: Lanes> Tally<'a, L> {
         }
     }
 
-    /// Adds one row to one lane, or with `copies` of -1 takes it out.
+    /// Adds rows to one lane, or with a `sign` of -1 takes them out.
     #[inline(always)]
-    pub fn add_row(&mut self, lane: usize, row: usize, standing: Standing, copies: i32) {
-        self.counts[self.table.labels[row] as usize][standing as usize][lane] += copies;
-        if let Some(response) = &self.table.response {
-            self.sums[lane][standing as usize] += i128::from(response.fixed[row] * i64::from(copies));
+    pub fn add_rows(&mut self, lane: usize, rows: impl IntoIterator<Item = usize>, standing: Standing, sign: i32) {
+        let standing = standing as usize;
+        let Some(response) = &self.table.response else {
+            for row in rows {
+                self.counts[self.table.labels[row] as usize][standing][lane] += sign;
+            }
+            return;
+        };
+        // A mean needs only the number of rows in all strata together.
+        let (mut count, mut sum) = (0, 0);
+        for row in rows {
+            (count, sum) = (count + 1, sum + i128::from(response.fixed[row]));
         }
+        self.counts[0][standing][lane] += sign * count;
+        self.sums[lane][standing] += i128::from(sign) * sum;
     }
 
     /// Writes each lane's answer at its one of `positions`, and starts afresh. `k` is each lane's number of votes.

@@ -5,7 +5,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, load, store};
 
 /// The key of a row that cannot be a neighbour. It is above the bits of every distance, infinity included.
 pub const NO_NEIGHBOUR: i32 = i32::MAX;
@@ -114,24 +114,6 @@ impl Selector for InMemory {
                 store::<L, 8>(&kept, ranks);
             }
         }
-    }
-}
-
-/// The first `N` vectors of `keys`.
-#[inline(always)]
-pub fn load<L: Lanes, const N: usize>(lanes: L, keys: &[i32]) -> [L::Ints; N] {
-    let (mut vectors, keys) = ([lanes.int(0); N], &keys[..N * L::COUNT]);
-    for (index, vector) in vectors.iter_mut().enumerate() {
-        *vector = lanes.ints(&keys[index * L::COUNT..]);
-    }
-    vectors
-}
-
-#[inline(always)]
-fn store<L: Lanes, const N: usize>(vectors: &[L::Ints; N], keys: &mut [i32]) {
-    let keys = &mut keys[..N * L::COUNT];
-    for (index, vector) in vectors.iter().enumerate() {
-        vector.store_slice(&mut keys[index * L::COUNT..][..L::COUNT]);
     }
 }
 

@@ -6,79 +6,20 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::quantizer::ErrorBound;
-use super::{PairDistance, ROW_UNROLL, ternary};
+use super::sparse::{self, OccupiedColumns};
+use super::{DistanceMatrix, PairDistance, ROW_UNROLL, Summation, ternary};
 use crate::block::{Block, gather_words};
-use crate::column::ColumnStats;
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, load};
 use crate::rule::Metric;
 use crate::scratch::Scratch;
 use crate::table::{FeatureIndex, SortedTable};
 
-/// How the differences in some columns add up to a distance: [`Metric::add`] for vectors.
-pub struct Summation {
-    metric: Metric,
-    /// For each column, whether its differences are capped at 1. It is empty if none is, which is faster.
-    caps: Vec<bool>,
-}
-
-impl Summation {
-    pub fn new<'a>(metric: Metric, columns: impl Iterator<Item = &'a ColumnStats> + Clone) -> Self {
-        let caps = columns.map(|column| column.capped);
-        let caps = if caps.clone().any(|capped| capped) {
-            caps.collect()
-        } else {
-            Vec::new()
-        };
-        Self { metric, caps }
-    }
-
-    /// The distances from a vector of queries to a few rows, a vector for each row.
-    /// `difference` is given a column's item and the number of a row.
-    #[inline(always)]
-    pub fn distances<L: Lanes, T>(
-        &self,
-        lanes: L,
-        columns: impl Iterator<Item = T>,
-        difference: impl Fn(&T, usize) -> L::Floats,
-    ) -> [L::Ints; ROW_UNROLL] {
-        // The plain `mul_add` is not fused on every CPU.
-        let mut sums = [lanes.float(0.0); ROW_UNROLL];
-        match (self.metric, self.caps.is_empty()) {
-            (Metric::Euclidean, true) => {
-                for column in columns {
-                    for (row, sum) in sums.iter_mut().enumerate() {
-                        let delta = difference(&column, row);
-                        *sum = delta.mul_add_precise(delta, *sum);
-                    }
-                }
-            }
-            (Metric::Manhattan, true) => {
-                for column in columns {
-                    for (row, sum) in sums.iter_mut().enumerate() {
-                        *sum += difference(&column, row).abs();
-                    }
-                }
-            }
-            (metric, false) => {
-                for (column, &capped) in columns.zip(&self.caps) {
-                    let cap = lanes.float(if capped { 1.0 } else { f32::INFINITY });
-                    for (row, sum) in sums.iter_mut().enumerate() {
-                        let delta = difference(&column, row).abs().min(cap);
-                        *sum = match metric {
-                            Metric::Euclidean => delta.mul_add_precise(delta, *sum),
-                            Metric::Manhattan => delta + *sum,
-                        };
-                    }
-                }
-            }
-        }
-        let mut bits = [lanes.int(0); ROW_UNROLL];
-        for (bits, sum) in bits.iter_mut().zip(sums) {
-            *bits = sum.bitcast();
-        }
-        bits
-    }
-}
+/// The columns copied at a time, so that both reads and writes are mostly consecutive.
+const COPIED_COLUMNS: usize = 8;
+/// A table of at most so many rows, with more selected values than fit the cache, is summed a few columns at a time.
+const MAX_STREAMED_ROWS: usize = 512;
+const MIN_STREAMED_VALUES: usize = 200_000;
+const STREAMED_COLUMNS: usize = 128;
 
 /// Exact distances on the selected columns, which are packed so that each block of rows is contiguous.
 pub struct ExactDistance<L> {
@@ -89,46 +30,77 @@ pub struct ExactDistance<L> {
     packed: Scratch,
 }
 
-/// How the values are packed: as floats, or as [`ternary`] codes.
+/// How the values are packed.
 enum Packing {
     Floats(Summation),
+    /// As floats, of which most can be skipped.
+    Sparse(Summation, OccupiedColumns),
+    /// As [`ternary`] codes.
     Ternary(Metric),
+    /// Not at all: the distances are summed already.
+    Summed(DistanceMatrix),
 }
 
 impl<L: Lanes> ExactDistance<L> {
     pub fn new(lanes: L, table: &SortedTable, features: &[FeatureIndex]) -> Self {
-        if ternary::applies_to(table, features) {
+        let (packing, vectors, packed) = if ternary::applies_to(table, features) {
             let packed = lanes.vectorize(
                 #[inline(always)]
                 || ternary::pack(lanes, table, features),
             );
-            let block_len = features.len().div_ceil(ternary::COLUMNS_PER_LANE) * L::COUNT;
-            return Self {
-                lanes,
-                packing: Packing::Ternary(table.rule.metric),
-                block_len,
-                packed,
-            };
-        }
-        let block_len = features.len() * L::COUNT;
-        let mut packed = Scratch::uncleared(table.rows.div_ceil(L::COUNT) * block_len);
-        let cells = packed.as_floats_mut();
-        for (index, &feature) in features.iter().enumerate() {
-            for (values, block) in table
-                .column(feature)
-                .values
-                .chunks_exact(L::COUNT)
-                .zip(cells.chunks_exact_mut(block_len))
-            {
-                block[index * L::COUNT..][..L::COUNT].copy_from_slice(values);
-            }
-        }
+            let vectors = features.len().div_ceil(ternary::COLUMNS_PER_LANE);
+            (Packing::Ternary(table.rule.metric), vectors, packed)
+        } else if sparse::applies_to(table, features) {
+            let vectors = features.len() + sparse::flag_vectors(features.len());
+            let (summation, mut packed) = pack_floats::<L>(table, features, vectors);
+            let occupied = lanes.vectorize(
+                #[inline(always)]
+                || OccupiedColumns::new(lanes, table, features, &mut packed),
+            );
+            (Packing::Sparse(summation, occupied), vectors, packed)
+        } else if table.rows <= MAX_STREAMED_ROWS && table.rows * features.len() >= MIN_STREAMED_VALUES {
+            (
+                Packing::Summed(Self::stream(lanes, table, features)),
+                0,
+                Scratch::uncleared(0),
+            )
+        } else {
+            return Self::of_floats(lanes, table, features);
+        };
         Self {
             lanes,
-            packing: Packing::Floats(Summation::new(table.rule.metric, table.column_stats(features))),
-            block_len,
+            packing,
+            block_len: vectors * L::COUNT,
             packed,
         }
+    }
+
+    fn of_floats(lanes: L, table: &SortedTable, features: &[FeatureIndex]) -> Self {
+        let (summation, packed) = pack_floats::<L>(table, features, features.len());
+        Self {
+            lanes,
+            packing: Packing::Floats(summation),
+            block_len: features.len() * L::COUNT,
+            packed,
+        }
+    }
+
+    /// Sums all distances, with each part of the columns packed only while it is in use.
+    fn stream(lanes: L, table: &SortedTable, features: &[FeatureIndex]) -> DistanceMatrix {
+        let strip_len = table.rows.next_multiple_of(L::COUNT) * L::COUNT;
+        let mut strips = Scratch::filled(table.queries.div_ceil(L::COUNT) * strip_len, 0);
+        for features in features.chunks(STREAMED_COLUMNS) {
+            let part = Self::of_floats(lanes, table, features);
+            for (block, strip) in strips.chunks_exact_mut(strip_len).enumerate() {
+                let rows = DistanceMatrix::rows_of_strip::<L>(table, block);
+                let out = &mut strip[rows.start * L::COUNT..];
+                part.add_up(Block::Aligned(block), rows, Output::Added, out);
+            }
+        }
+        DistanceMatrix::new(lanes, table, &|block, rows, out| {
+            let summed = &strips[block * strip_len..][rows.start * L::COUNT..strip_len];
+            out[..summed.len()].copy_from_slice(summed);
+        })
     }
 
     #[inline(always)]
@@ -136,43 +108,109 @@ impl<L: Lanes> ExactDistance<L> {
         &self.packed[block * self.block_len..][..self.block_len]
     }
 
-    #[inline(always)]
-    fn distances(&self, queries: &[i32], first_row: usize) -> [L::Ints; ROW_UNROLL] {
-        let (lanes, rows, first_lane) = (self.lanes, self.block(first_row / L::COUNT), first_row % L::COUNT);
-        match &self.packing {
-            Packing::Ternary(metric) => ternary::distances(lanes, *metric, queries, rows, first_lane),
-            Packing::Floats(summation) => {
-                let [queries, rows] = [queries, rows].map(bytemuck::cast_slice::<i32, f32>);
-                summation.distances(
-                    lanes,
-                    queries.chunks_exact(L::COUNT).zip(rows.chunks_exact(L::COUNT)),
+    fn add_up(&self, block: Block, rows: Range<usize>, output: Output, out: &mut [i32]) {
+        let queries = match block {
+            Block::Aligned(block) => self.block(block),
+            Block::Gathered { words, .. } => words,
+        };
+        let (lanes, zeros) = (self.lanes, [self.lanes.int(0); ROW_UNROLL]);
+        let kept_bits = match output {
+            Output::Keys { tag_mask } => !tag_mask,
+            Output::Added => !0,
+        };
+        lanes.vectorize(
+            #[inline(always)]
+            move || match &self.packing {
+                Packing::Floats(summation) => self.for_groups(
+                    (rows, kept_bits, out),
                     #[inline(always)]
-                    |(queries, rows), row| lanes.floats(queries) - rows[first_lane + row],
-                )
+                    |_, rows, lane, out| {
+                        let so_far = if let Output::Added = output {
+                            load::<L, ROW_UNROLL>(lanes, out)
+                        } else {
+                            zeros
+                        };
+                        summation.distances(
+                            lanes,
+                            so_far,
+                            floats(queries)
+                                .chunks_exact(L::COUNT)
+                                .zip(floats(rows).chunks_exact(L::COUNT)),
+                            #[inline(always)]
+                            |(queries, rows), row| lanes.floats(queries) - rows[lane + row],
+                        )
+                    },
+                ),
+                Packing::Sparse(summation, occupied) => {
+                    let (of_queries, mut columns) = (occupied.in_lanes::<L>(queries, 0..L::COUNT), Vec::new());
+                    self.for_groups(
+                        (rows, kept_bits, out),
+                        #[inline(always)]
+                        |group, rows, lane, _| {
+                            let (queries, rows) = (floats(queries), floats(rows));
+                            let values = |&column: &u32| {
+                                let start = column as usize * L::COUNT;
+                                (&queries[start..start + L::COUNT], &rows[start..start + L::COUNT])
+                            };
+                            summation.distances(
+                                lanes,
+                                zeros,
+                                occupied.list(&of_queries, group, &mut columns).iter().map(values),
+                                #[inline(always)]
+                                |(queries, rows), row| lanes.floats(queries) - rows[lane + row],
+                            )
+                        },
+                    );
+                }
+                Packing::Ternary(metric) => self.for_groups(
+                    (rows, kept_bits, out),
+                    #[inline(always)]
+                    |_, rows, lane, _| ternary::distances(lanes, *metric, queries, rows, lane),
+                ),
+                Packing::Summed(matrix) => {
+                    let others = rows.start / L::COUNT..rows.end.div_ceil(L::COUNT);
+                    for (other, out) in others.zip(out.chunks_exact_mut(L::COUNT * L::COUNT)) {
+                        let mut tile = matrix.tile(lanes, block, other);
+                        for (&distances, out) in tile.as_mut().iter().zip(out.chunks_exact_mut(L::COUNT)) {
+                            (distances & kept_bits).store_slice(out);
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// Writes the `distances` to each group of rows. It is given a group, its block, its first lane and its output.
+    #[inline(always)]
+    fn for_groups(
+        &self,
+        (rows, kept_bits, out): (Range<usize>, i32, &mut [i32]),
+        mut distances: impl FnMut(usize, &[i32], usize, &[i32]) -> [L::Ints; ROW_UNROLL],
+    ) {
+        let groups = rows.start / ROW_UNROLL..rows.end.div_ceil(ROW_UNROLL);
+        let out = &mut out[groups.start * ROW_UNROLL % L::COUNT * L::COUNT..];
+        for (group, out) in groups.zip(out.chunks_exact_mut(ROW_UNROLL * L::COUNT)) {
+            let first = group * ROW_UNROLL;
+            let distances = distances(group, self.block(first / L::COUNT), first % L::COUNT, out);
+            for (distances, out) in distances.into_iter().zip(out.chunks_exact_mut(L::COUNT)) {
+                (distances & kept_bits).store_slice(out);
             }
         }
     }
 }
 
+/// What becomes of computed distances.
+#[derive(Clone, Copy)]
+enum Output {
+    /// They replace the output, with room for a tag.
+    Keys { tag_mask: i32 },
+    /// They continue the sums in the output. The packing must be of plain floats.
+    Added,
+}
+
 impl<L: Lanes> PairDistance for ExactDistance<L> {
     fn compute(&self, block: Block, rows: Range<usize>, tag_mask: i32, out: &mut [i32]) {
-        let queries = match block {
-            Block::Aligned(block) => self.block(block),
-            Block::Gathered { words, .. } => words,
-        };
-        let groups = rows.start / ROW_UNROLL..rows.end.div_ceil(ROW_UNROLL);
-        let out = &mut out[groups.start * ROW_UNROLL % L::COUNT * L::COUNT..];
-        self.lanes.vectorize(
-            #[inline(always)]
-            move || {
-                for (group, out) in groups.zip(out.chunks_exact_mut(ROW_UNROLL * L::COUNT)) {
-                    let distances = self.distances(queries, group * ROW_UNROLL);
-                    for (distances, out) in distances.into_iter().zip(out.chunks_exact_mut(L::COUNT)) {
-                        (distances & !tag_mask).store_slice(out);
-                    }
-                }
-            },
-        );
+        self.add_up(block, rows, Output::Keys { tag_mask }, out);
     }
 
     fn gathered_len(&self) -> usize {
@@ -180,10 +218,40 @@ impl<L: Lanes> PairDistance for ExactDistance<L> {
     }
 
     fn gather(&self, rows: &[usize], out: &mut [i32]) {
-        gather_words::<L>(&self.packed, rows, out);
+        gather_words(self.lanes, &self.packed, rows, out);
     }
 
     fn error_bound(&self) -> Option<ErrorBound> {
         None
     }
+}
+
+/// For each block of rows, so many `vectors`, of which the first hold the features.
+fn pack_floats<L: Lanes>(table: &SortedTable, features: &[FeatureIndex], vectors: usize) -> (Summation, Scratch) {
+    let block_len = vectors * L::COUNT;
+    let mut packed = Scratch::uncleared(table.rows.div_ceil(L::COUNT) * block_len);
+    let cells = packed.as_floats_mut();
+    for (first, features) in (0..)
+        .step_by(COPIED_COLUMNS * L::COUNT)
+        .zip(features.chunks(COPIED_COLUMNS))
+    {
+        let mut columns = [&[][..]; COPIED_COLUMNS];
+        for (column, &feature) in columns.iter_mut().zip(features) {
+            *column = table.column(feature).values;
+        }
+        for (row, block) in (0..).step_by(L::COUNT).zip(cells.chunks_exact_mut(block_len)) {
+            for (out, column) in block[first..]
+                .chunks_exact_mut(L::COUNT)
+                .zip(&columns[..features.len()])
+            {
+                out.copy_from_slice(&column[row..][..L::COUNT]);
+            }
+        }
+    }
+    (Summation::new(table.rule.metric, table.column_stats(features)), packed)
+}
+
+#[inline(always)]
+fn floats(words: &[i32]) -> &[f32] {
+    bytemuck::cast_slice(words)
 }

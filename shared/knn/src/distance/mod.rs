@@ -2,17 +2,23 @@
 
 mod delta;
 mod exact;
+mod matrix;
 mod quantized;
 pub mod quantized_table;
 pub mod quantizer;
+pub mod sparse;
+mod summation;
 pub mod ternary;
+mod width_limit;
 
 use std::ops::Range;
 
-pub use self::delta::{CachedDistances, DeltaDistance};
-pub use self::exact::{ExactDistance, Summation};
+pub use self::delta::DeltaDistance;
+pub use self::exact::ExactDistance;
+pub use self::matrix::DistanceMatrix;
 pub use self::quantized::QuantizedDistance;
 use self::quantizer::ErrorBound;
+pub use self::summation::Summation;
 use crate::block::Block;
 
 /// The rows in one step of a distance loop: enough independent sums to keep the multipliers busy, and few enough to
@@ -29,7 +35,7 @@ pub trait PairDistance: Sync {
     /// The number of words that [`Self::gather`] writes.
     fn gathered_len(&self) -> usize;
 
-    /// Packs any rows, at most one for each lane, for a [`Block::Gathered`].
+    /// Packs rows in ascending order, at most one for each lane, for a [`Block::Gathered`].
     fn gather(&self, rows: &[usize], out: &mut [i32]);
 
     /// How far these distances may be from the exact ones. `None` if they are in the same order, ties included.

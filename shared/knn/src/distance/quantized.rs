@@ -1,7 +1,8 @@
 //! Approximate distances from values quantized to 16 bits: half the work of exact ones, within a proven [`ErrorBound`].
 //!
-//! The squared distance of two rows is `|a|² + |b|² - 2 a·b`, and one instruction multiplies and adds two columns of a
-//! dot product.
+//! The distance of two rows is `a·a + b·b - 2 a·b`. For Euclidean distances, `·` is the dot product, of which one
+//! instruction multiplies and adds two columns. For Manhattan distances it is the sum of the smaller value in each
+//! column, since `|x - y| = x + y - 2 min(x, y)`.
 
 use std::ops::Range;
 
@@ -11,22 +12,26 @@ use super::quantized_table::QuantizedTable;
 use super::quantizer::{CHUNK_COLUMNS, ErrorBound, Quantizer, ROUNDING_BIAS};
 use super::{PairDistance, ROW_UNROLL};
 use crate::block::{Block, gather_words};
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, load, store};
+use crate::rule::Metric;
 use crate::scratch::Scratch;
 use crate::table::{FeatureIndex, SortedTable};
 
 /// The blocks packed at a time: few enough for their norms to stay in registers.
 const BLOCK_UNROLL: usize = 6;
+/// The columns of a taller table that are packed at a time: few enough for the CPU to prefetch each.
+const STREAMED_COLUMNS: usize = 16;
 
 /// Approximate distances on the selected columns. These are quantized, two to a lane, and packed so that each block of
 /// rows is contiguous.
 pub struct QuantizedDistance<L> {
     lanes: L,
     quantizer: Quantizer,
+    columns: usize,
     /// The number of 32-bit words in one block.
     block_len: usize,
     packed: Scratch,
-    /// Each row's squared norm in the units of a distance, rounded up so that no distance is too low.
+    /// Each row's product with itself in the units of a distance, rounded up so that no distance is too low.
     norms: Scratch,
 }
 
@@ -89,7 +94,7 @@ impl<L: Lanes> QuantizedDistance<L> {
 
     /// The number of chunks of columns, whose sums are each shifted down and then added.
     pub fn chunks(&self) -> usize {
-        self.block_len.div_ceil(CHUNK_COLUMNS / 2 * L::COUNT)
+        self.columns.div_ceil(CHUNK_COLUMNS)
     }
 
     fn build(
@@ -100,69 +105,53 @@ impl<L: Lanes> QuantizedDistance<L> {
         quantize: impl Quantize<L>,
     ) -> Self {
         let (blocks, block_len) = (table.rows.div_ceil(L::COUNT), features.len().div_ceil(2) * L::COUNT);
-        let (packed, norms) = (
-            Scratch::uncleared(blocks * block_len),
-            Scratch::uncleared(blocks * L::COUNT),
+        let mut packed = Scratch::uncleared(blocks * block_len);
+        let [mut norms, mut squares] = [(); 2].map(|()| Scratch::filled(blocks * L::COUNT, 0));
+        let step = if blocks <= 2 * BLOCK_UNROLL {
+            CHUNK_COLUMNS
+        } else {
+            STREAMED_COLUMNS
+        };
+        lanes.vectorize(
+            #[inline(always)]
+            || {
+                let mut offset = 0;
+                for chunk in features.chunks(CHUNK_COLUMNS) {
+                    for features in chunk.chunks(step) {
+                        for first in (0..blocks).step_by(BLOCK_UNROLL) {
+                            let packer = Packer {
+                                lanes,
+                                quantizer,
+                                first_row: first * L::COUNT,
+                                packed: &mut packed[first * block_len + offset..],
+                                block_len,
+                                squares: &mut squares[first * L::COUNT..],
+                            };
+                            match blocks - first {
+                                1 => packer.pack::<1>(features, quantize),
+                                2 => packer.pack::<2>(features, quantize),
+                                3 => packer.pack::<3>(features, quantize),
+                                4 => packer.pack::<4>(features, quantize),
+                                5 => packer.pack::<5>(features, quantize),
+                                _ => packer.pack::<BLOCK_UNROLL>(features, quantize),
+                            }
+                        }
+                        offset += step / 2 * L::COUNT;
+                    }
+                    for (norms, squares) in norms.chunks_exact_mut(L::COUNT).zip(squares.chunks_exact_mut(L::COUNT)) {
+                        (lanes.ints(norms) + (lanes.ints(squares) >> (quantizer.shift + 1)) + 1).store_slice(norms);
+                        lanes.int(0).store_slice(squares);
+                    }
+                }
+            },
         );
-        let mut quantized = Self {
+        Self {
             lanes,
             quantizer,
+            columns: features.len(),
             block_len,
             packed,
             norms,
-        };
-        for first in (0..blocks).step_by(BLOCK_UNROLL) {
-            lanes.vectorize(
-                #[inline(always)]
-                || match blocks - first {
-                    1 => quantized.pack::<1>(first, features, quantize),
-                    2 => quantized.pack::<2>(first, features, quantize),
-                    3 => quantized.pack::<3>(first, features, quantize),
-                    4 => quantized.pack::<4>(first, features, quantize),
-                    5 => quantized.pack::<5>(first, features, quantize),
-                    _ => quantized.pack::<BLOCK_UNROLL>(first, features, quantize),
-                },
-            );
-        }
-        quantized
-    }
-
-    /// Packs `BLOCKS` blocks, from block `first` on.
-    #[inline(always)]
-    fn pack<const BLOCKS: usize>(&mut self, first: usize, features: &[FeatureIndex], quantize: impl Quantize<L>) {
-        let Self {
-            lanes,
-            quantizer,
-            block_len,
-            ..
-        } = *self;
-        let mut blocks = self.packed[first * block_len..].chunks_exact_mut(block_len);
-        let blocks: [&mut [i32]; BLOCKS] = std::array::from_fn(|_| blocks.next().expect("the blocks are there"));
-        let (mut norms, mut offset) = ([lanes.int(0); BLOCKS], 0);
-        for features in features.chunks(CHUNK_COLUMNS) {
-            let mut squares = [lanes.int(0); BLOCKS];
-            for pair in features.chunks(2) {
-                let (mut lows, mut highs) = ([lanes.int(0); BLOCKS], [lanes.int(0); BLOCKS]);
-                quantize(pair[0], first * L::COUNT, &mut lows);
-                if let Some(&partner) = pair.get(1) {
-                    quantize(partner, first * L::COUNT, &mut highs);
-                }
-                for block in 0..BLOCKS {
-                    let both = (lows[block] & 0xffff) | (highs[block] << 16);
-                    squares[block] += L::dot_halves(both, both);
-                    both.store_slice(&mut blocks[block][..block_len][offset..][..L::COUNT]);
-                }
-                offset += L::COUNT;
-            }
-            for block in 0..BLOCKS {
-                norms[block] += (squares[block] >> (quantizer.shift + 1)) + 1;
-            }
-        }
-        for (norms, out) in norms
-            .into_iter()
-            .zip(self.norms[first * L::COUNT..].chunks_exact_mut(L::COUNT))
-        {
-            norms.store_slice(out);
         }
     }
 
@@ -212,15 +201,74 @@ impl<L: Lanes> QuantizedDistance<L> {
         offset: usize,
     ) {
         let mut dots = [self.lanes.int(0); ROWS];
-        for (queries, rows) in queries.chunks_exact(L::COUNT).zip(rows.chunks_exact(L::COUNT)) {
-            let queries = self.lanes.ints(queries);
-            for (dot, &row) in dots.iter_mut().zip(&rows[offset..offset + ROWS]) {
-                *dot += L::dot_halves(queries, self.lanes.int(row));
+        let words = queries.chunks_exact(L::COUNT).zip(rows.chunks_exact(L::COUNT));
+        match self.quantizer.metric {
+            Metric::Euclidean => {
+                for (queries, rows) in words {
+                    let queries = self.lanes.ints(queries);
+                    for (dot, &row) in dots.iter_mut().zip(&rows[offset..offset + ROWS]) {
+                        *dot += L::dot_halves(queries, self.lanes.int(row));
+                    }
+                }
+            }
+            Metric::Manhattan => {
+                let weights = self.lanes.int(in_both_halves(self.quantizer.weight));
+                for (queries, rows) in words {
+                    let queries = self.lanes.ints(queries);
+                    for (dot, &row) in dots.iter_mut().zip(&rows[offset..offset + ROWS]) {
+                        *dot += L::dot_halves(L::min_halves(queries, self.lanes.int(row)), weights);
+                    }
+                }
             }
         }
         for (distance, dot) in distances.iter_mut().zip(dots) {
             *distance -= dot >> self.quantizer.shift;
         }
+    }
+}
+
+#[inline(always)]
+fn in_both_halves(value: i32) -> i32 {
+    value << 16 | value
+}
+
+/// Where some columns of a few consecutive blocks go.
+struct Packer<'a, L> {
+    lanes: L,
+    quantizer: Quantizer,
+    first_row: usize,
+    /// From the first column's place in the first block on.
+    packed: &'a mut [i32],
+    block_len: usize,
+    /// From the first row on, each row's product with itself in this chunk.
+    squares: &'a mut [i32],
+}
+
+impl<L: Lanes> Packer<'_, L> {
+    #[inline(always)]
+    fn pack<const BLOCKS: usize>(self, features: &[FeatureIndex], quantize: impl Quantize<L>) {
+        let (lanes, length) = (self.lanes, features.len().div_ceil(2) * L::COUNT);
+        let mut blocks = self.packed.chunks_mut(self.block_len);
+        let blocks: [&mut [i32]; BLOCKS] = std::array::from_fn(|_| blocks.next().expect("the blocks are there"));
+        let mut squares = load::<L, BLOCKS>(lanes, self.squares);
+        // A value is multiplied by itself or by the weight.
+        let (own_bits, weights) = match self.quantizer.metric {
+            Metric::Euclidean => (!0, 0),
+            Metric::Manhattan => (0, in_both_halves(self.quantizer.weight)),
+        };
+        for (offset, pair) in (0..).step_by(L::COUNT).zip(features.chunks(2)) {
+            let (mut lows, mut highs) = ([lanes.int(0); BLOCKS], [lanes.int(0); BLOCKS]);
+            quantize(pair[0], self.first_row, &mut lows);
+            if let Some(&partner) = pair.get(1) {
+                quantize(partner, self.first_row, &mut highs);
+            }
+            for block in 0..BLOCKS {
+                let both = (lows[block] & 0xffff) | (highs[block] << 16);
+                squares[block] += L::dot_halves(both, (both & own_bits) | weights);
+                both.store_slice(&mut blocks[block][..length][offset..][..L::COUNT]);
+            }
+        }
+        store::<L, BLOCKS>(&squares, self.squares);
     }
 }
 
@@ -263,11 +311,11 @@ impl<L: Lanes> PairDistance for QuantizedDistance<L> {
 
     fn gather(&self, rows: &[usize], out: &mut [i32]) {
         let (words, norms) = out.split_at_mut(self.block_len);
-        gather_words::<L>(&self.packed, rows, words);
-        gather_words::<L>(&self.norms, rows, norms);
+        gather_words(self.lanes, &self.packed, rows, words);
+        gather_words(self.lanes, &self.norms, rows, norms);
     }
 
     fn error_bound(&self) -> Option<ErrorBound> {
-        Some(self.quantizer.error_bound)
+        Some(self.quantizer.error_bound(self.columns, self.chunks()))
     }
 }

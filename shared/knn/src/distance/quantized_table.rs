@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::quantizer::{self, CHUNK_COLUMNS, ROUNDING_BIAS};
+use super::width_limit::WidthLimit;
 use crate::table::{FeatureIndex, SortedTable, StridedMatrix};
 
 /// With more rows, computing outweighs loading, and the copy would only take memory.
@@ -21,6 +22,7 @@ pub struct QuantizationCache {
     common_scale: OnceLock<Option<f32>>,
     quantized: OnceLock<Option<QuantizedTable>>,
     requests: AtomicUsize,
+    pub width_limit: WidthLimit,
 }
 
 impl QuantizationCache {

@@ -141,6 +141,7 @@ impl BoundingBoxes {
     pub fn distances_to_points<L: Lanes>(&self, lanes: L, queries: &[L::Floats], leaf: usize) -> [L::Ints; FANOUT] {
         self.summation.distances(
             lanes,
+            [lanes.int(0); FANOUT],
             queries.iter().zip(&self.leaves[leaf * self.width..]),
             #[inline(always)]
             |&(&queries, values), child| queries - values[child],
@@ -158,6 +159,7 @@ impl BoundingBoxes {
     ) -> [L::Ints; FANOUT] {
         self.summation.distances(
             lanes,
+            [lanes.int(0); FANOUT],
             queries.iter().zip(&self.levels[level - 1][node * self.width..]),
             #[inline(always)]
             |&(&queries, [lows, highs]), child| queries - queries.max(lows[child]).min(highs[child]),

@@ -6,7 +6,8 @@ use fearless_simd::prelude::*;
 
 use super::boxes::FANOUT;
 use super::{KdTree, QueryGroup};
-use crate::lanes::{Lanes, fill_lanes, set_bits};
+use crate::bits::set_bits;
+use crate::lanes::{Lanes, fill_lanes};
 use crate::tally::{Standing, Tally};
 use crate::ties::tied_keys;
 use crate::top_k::NO_NEIGHBOUR;
@@ -197,7 +198,7 @@ impl<'a, L: Lanes> Traversal<'a, L> {
                 } else {
                     Standing::Tied
                 };
-                self.tally.add_row(lane, group.query as usize, standing, -1);
+                self.tally.add_rows(lane, [group.query as usize], standing, -1);
             }
         }
     }

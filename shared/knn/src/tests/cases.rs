@@ -52,6 +52,15 @@ pub fn for_seeds(seeds: u64, make: impl Fn(&mut Random) -> Case) {
     }
 }
 
+/// Checks plain classification by each metric, on the case that `make` gives for it and each seed.
+pub fn for_metrics(seeds: u64, make: impl Fn(&mut Random, Metric) -> Case) {
+    for metric in [Metric::Euclidean, Metric::Manhattan] {
+        for seed in 0..seeds {
+            make(&mut Random::seed_from_u64(seed), metric).check_metric(metric, seed);
+        }
+    }
+}
+
 pub fn pick<T: Copy>(random: &mut Random, choices: &[T]) -> T {
     *choices.choose(random).expect("there are choices")
 }
@@ -90,7 +99,7 @@ impl Case {
 
     /// Checks plain classification, and one other use of the same rows that the seed picks.
     fn check(&self, seed: u64) {
-        self.check_rule(&self.rows, self.k.into(), false, seed);
+        self.check_metric(Metric::Euclidean, seed);
         let random = &mut Random::seed_from_u64(seed + self.rows.rows() as u64);
         let rule = Rule {
             k: self.k,
@@ -104,6 +113,19 @@ impl Case {
             ..self.rows.clone()
         };
         self.check_rule(&rows, rule, random.random(), seed);
+    }
+
+    /// Checks plain classification by this metric.
+    fn check_metric(&self, metric: Metric, seed: u64) {
+        self.check_rule(
+            &self.rows,
+            Rule {
+                metric,
+                ..self.k.into()
+            },
+            false,
+            seed,
+        );
     }
 
     /// Cross-validates, and then tests on the first third of the rows.
@@ -185,11 +207,7 @@ impl Case {
             let from_bases = bases.iter().map(|base| (Some(base), Some(Route::Delta)));
             let routes = ROUTES.map(|route| (None, route)).into_iter().chain(from_bases);
             let request = evaluator.request(&self.mask);
-            let is_quantizable = request.table.rule.metric == Metric::Euclidean;
             for (base, route) in routes {
-                if !is_quantizable && !matches!(route, None | Some(Route::Scan | Route::Tiled | Route::KdTree)) {
-                    continue;
-                }
                 let search = evaluator.search(Request {
                     question,
                     base,

@@ -8,7 +8,8 @@ use crate::{Evaluator, Limit, Metric, Rule};
 
 /// Rows whose class shows in every column, so that some are harder than others.
 fn evaluator(random: &mut Random, features: usize) -> (Evaluator, usize) {
-    let (rows, levels) = (random.random_range(300..600), pick(random, &[2.0, 3.0, 1e4, 1e4]));
+    let (least, levels) = (pick(random, &[40, 300, 300]), pick(random, &[2.0, 3.0, 1e4, 1e4]));
+    let rows = random.random_range(least..2 * least);
     let mut case = Case::new(random, (features, rows), |random, _, _| random.random());
     let signal = 0.8 / (features as f32).sqrt();
     for mut column in case.rows.columns.rows_mut() {
@@ -50,7 +51,7 @@ fn a_limit_changes_no_losses_and_stops_only_masks_that_reach_it() {
         for mask in &masks {
             let exact = evaluator.losses(mask);
             let loss: f64 = exact.iter().zip(&weights).map(|(loss, weight)| loss * weight).sum();
-            let total = loss * pick(random, &[0.3, 0.8, 1.0, 1.0 + 1e-9, 1.5]);
+            let total = loss * pick(random, &[0.0, 0.3, 0.8, 1.0, 1.0 + 1e-9, 1.5]);
             could_stop += usize::from(total < loss);
             match batch.losses(
                 mask,

@@ -3,9 +3,9 @@
 use rand::RngExt;
 use swarmsift_data::Mask;
 
-use super::cases::{Case, Random, for_seeds, labels, pick};
+use super::cases::{Case, Random, for_metrics, for_seeds, labels, pick};
 use crate::distance::quantizer::{CHUNK_COLUMNS, MAX_CHUNK_NORM, MAX_QUANTIZED};
-use crate::reference;
+use crate::{Metric, Rule, reference};
 
 fn shape(random: &mut Random, max_features: usize, max_rows: usize) -> (usize, usize) {
     (random.random_range(1..=max_features), random.random_range(2..=max_rows))
@@ -82,6 +82,20 @@ fn wide_rows_of_three_levels_with_and_without_a_stray_value() {
         let shape = shape(random, 600, 40);
         let mut case = Case::new(random, shape, |random, _, _| pick(random, &[0.0, -0.0, 0.5, 1.0]));
         case.rows.columns[[0, shape.1 - 1]] = pick(random, &[0.5, 0.5, 0.5f32.next_up(), 0.25, 2.0]);
+        case
+    });
+}
+
+#[test]
+fn sparse_counts_whose_zero_may_be_shifted() {
+    for_seeds(12, |random| {
+        let shape = (random.random_range(64..200), random.random_range(50..90));
+        let (density, zero) = (pick(random, &[0.005, 0.012]), pick(random, &[0.0, -0.3]));
+        let mut case = Case::new(random, shape, |random, _, _| {
+            zero + f32::from(random.random_bool(density)) * f32::from(random.random_range(1..8u8)) / 7.0
+        });
+        // One long row keeps every column from being constant.
+        case.rows.columns.column_mut(0).fill(2.0);
         case
     });
 }
@@ -289,17 +303,26 @@ fn distances_at_the_edges_of_a_tie() {
 }
 
 /// The radius of columns that are quantized with a scale of 1.
-fn radius_for_scale_one(features: usize) -> f32 {
-    MAX_QUANTIZED.min(MAX_CHUNK_NORM / (CHUNK_COLUMNS.min(features) as f32).sqrt())
+fn radius_for_scale_one(features: usize, metric: Metric) -> f32 {
+    match metric {
+        Metric::Euclidean => MAX_QUANTIZED.min(MAX_CHUNK_NORM / (CHUNK_COLUMNS.min(features) as f32).sqrt()),
+        Metric::Manhattan => MAX_QUANTIZED,
+    }
+}
+
+/// The class that the reference gives row 0 from its nearest neighbour.
+fn class_of_first_row(case: &Case, metric: Metric) -> u32 {
+    let rule = Rule { metric, ..1.into() };
+    labels(reference::cross_validation(&case.rows, &case.folds, rule, &case.mask))[0]
 }
 
 /// Values sit just either side of the midpoints between quantization levels, all of a row's on the same side, and rows
 /// lie along the diagonal. So the errors of all columns add up.
 #[test]
 fn rounding_errors_that_all_point_one_way() {
-    for_seeds(150, |random| {
+    for_metrics(150, |random, metric| {
         let features = pick(random, &[1, 2, 3, 16, 127, 128, 130, 300]);
-        let largest = radius_for_scale_one(features);
+        let largest = radius_for_scale_one(features, metric);
         let (stride, places) = (pick(random, &[1.0, 1.0, 3.0, 100.0]), pick(random, &[12u8, 40]));
         let mut diagonal = vec![-largest, largest];
         diagonal.extend((0..30).map(|_| {
@@ -318,23 +341,15 @@ fn rounding_errors_that_all_point_one_way() {
 /// Row 2 is the nearer by a hair, and the integers put it further by over 98% of the bound.
 #[test]
 fn quantization_reverses_two_neighbours() {
-    for_seeds(8, |random| {
+    for_metrics(8, |random, metric| {
         let (features, apart) = (pick(random, &[127, 128, 256, 300]), pick(random, &[100.0, 300.0]));
-        let radius = radius_for_scale_one(features);
+        let radius = radius_for_scale_one(features, metric);
         let mut case = Case::new(random, (features, 5), |_, _, row| {
             [0.499, 0.501 - apart, 0.501 + apart, -radius, radius][row]
         });
         case.rows.columns[[0, 1]] -= 2.0;
         (case.rows.labels, case.folds, case.k) = (vec![0, 0, 1, 0, 0], vec![0, 1, 1, 1, 1], 1);
-        assert_eq!(
-            labels(reference::cross_validation(
-                &case.rows,
-                &case.folds,
-                1.into(),
-                &case.mask
-            ))[0],
-            1
-        );
+        assert_eq!(class_of_first_row(&case, metric), 1);
         case
     });
 }
@@ -342,35 +357,34 @@ fn quantization_reverses_two_neighbours() {
 /// Row 1 is really the further from row 0, but the rule's sum swallows each of its many small differences.
 #[test]
 fn float_rounding_reverses_two_neighbours() {
-    for_seeds(1, |random| {
+    for_metrics(1, |random, metric| {
         let mut case = Case::new(random, (48_000, 3), |_, feature, row| match (row, feature) {
             (1, ..8192) | (2, ..=8192) => 1.0,
+            (1, _) if metric == Metric::Manhattan => 0.022 * 0.022,
             (1, _) => 0.022,
             _ => 0.0,
         });
         (case.rows.labels, case.folds, case.k) = (vec![0, 1, 0], vec![0, 1, 1], 1);
-        assert_eq!(
-            labels(reference::cross_validation(
-                &case.rows,
-                &case.folds,
-                1.into(),
-                &case.mask
-            ))[0],
-            1
-        );
+        assert_eq!(class_of_first_row(&case, metric), 1);
         case
     });
 }
 
 #[test]
 fn wide_rows_at_the_corners_where_integer_sums_are_largest() {
-    for_seeds(24, |random| {
-        let features = pick(random, &[127, 128, 129, 256, 257, 512, 1025]);
+    for_metrics(36, |random, _| {
+        let features = pick(random, &[2, 4, 64, 127, 128, 129, 256, 257, 512, 1025]);
         let (flips, high) = (pick(random, &[0.0, 0.01, 0.5]), pick(random, &[1.0, 3.0]));
         Case::new(random, (features, 27), |random, _, row| {
             high * f32::from((row % 5 == 0) ^ random.random_bool(flips))
         })
     });
+}
+
+#[test]
+fn enough_columns_to_be_streamed_or_to_shrink_the_panels() {
+    for_seeds(2, |random| uniform(random, (6000, 37)));
+    for_seeds(1, |random| uniform(random, (420, 270)));
 }
 
 #[test]

@@ -186,9 +186,9 @@ fn batches_of_like_masks_share_a_base_and_each_mask_gets_its_own_errors() {
 }
 
 #[test]
-fn columns_far_wider_than_others_rule_out_a_common_scale_however_many_they_are() {
+fn columns_far_wider_than_a_quarter_of_the_others_rule_out_a_common_scale() {
     let random = &mut Random::seed_from_u64(0);
-    for (features, wide) in [(40, 3), (40, 37), (400, 3), (400, 397)] {
+    for (features, wide) in [(40, 3), (40, 27), (400, 3), (400, 280)] {
         for (widest, is_common) in [(2.5, true), (1000.0, false)] {
             let width = |feature| if feature < wide { widest } else { 1.0 };
             let case = Case::new(random, (features, 30), |random, feature, _| {

@@ -7,13 +7,14 @@ mod vote;
 
 use fearless_simd::prelude::*;
 
-use self::rerank::Reranker;
+use self::rerank::{ListedQuery, Reranker};
 use self::tiles::{Tiles, TopKLists};
 use self::vote::{ApproximateLists, ListedClasses, MAX_CLASSES};
 use crate::answers::{Answers, Question, UNDECIDED};
+use crate::bits::set_bits;
 use crate::block::QueryBlocks;
 use crate::distance::PairDistance;
-use crate::lanes::{Lanes, set_bits};
+use crate::lanes::Lanes;
 use crate::scratch::Scratch;
 use crate::table::{FeatureIndex, SortedTable, StridedMatrix};
 use crate::threads::ThreadCount;
@@ -60,16 +61,15 @@ impl<L: Lanes> TiledSearch<'_, L> {
         };
         let TopKLists { keys, length } = tiles.top_k_lists(k + extra_keys, self.threads);
 
-        let (row, error_bound) = (|key: &i32| (key & tag_mask) as usize, self.distance.error_bound());
+        let error_bound = self.distance.error_bound();
         let mut answers = Answers::undecided(table, self.question, queries.queries);
-        let (mut reranker, mut labels) = (Reranker::default(), Scratch::uncleared(length * L::COUNT));
+        let mut reranker = Reranker::new(self, tag_mask);
+        let mut labels = Scratch::uncleared(length * L::COUNT);
         lanes.vectorize(
             #[inline(always)]
             || {
-                let blocks = keys
-                    .chunks_exact(length * L::COUNT)
-                    .zip(answers.classes.chunks_mut(L::COUNT));
-                for (block, (keys, classes)) in blocks.enumerate() {
+                for (block, keys) in keys.chunks_exact(length * L::COUNT).enumerate() {
+                    let positions = block * L::COUNT..queries.queries.min((block + 1) * L::COUNT);
                     let lists = ApproximateLists {
                         lanes,
                         keys,
@@ -79,33 +79,34 @@ impl<L: Lanes> TiledSearch<'_, L> {
                     };
                     let (prefixes, mut winners) = (lists.prefixes(), lanes.int(UNDECIDED));
                     if has_equal_votes {
-                        if reranks {
-                            for (label, key) in labels.iter_mut().zip(keys) {
-                                *label = table.labels[row(key).min(table.labels.len() - 1)];
-                            }
-                        }
+                        let relevant = &keys[..prefixes.doubtful_ranks.end * L::COUNT];
                         let listed = ListedClasses {
-                            tags: if reranks { &labels } else { keys },
+                            tags: if reranks {
+                                look_up(&table.labels, relevant, tag_mask, &mut labels)
+                            } else {
+                                keys
+                            },
                             count: table.classes,
                         };
                         winners = lists.winners(&listed, &prefixes);
-                        classes.copy_from_slice(&winners.as_slice()[..classes.len()]);
+                        answers.classes[positions.clone()].copy_from_slice(&winners.as_slice()[..positions.len()]);
                     }
                     if reranks {
                         let is_listed = winners.simd_eq(UNDECIDED) & prefixes.possible.simd_lt(length as i32);
-                        for lane in set_bits(is_listed.to_bitmask() & ((1 << classes.len()) - 1)) {
-                            let rows = keys[lane..].iter().step_by(L::COUNT).map(row);
-                            reranker.add(
-                                (block * L::COUNT + lane, queries.block(block).row::<L>(lane)),
-                                rows.take(prefixes.possible[lane] as usize),
-                                prefixes.certain[lane] as usize,
-                            );
+                        for lane in set_bits(is_listed.to_bitmask() & ((1 << positions.len()) - 1)) {
+                            let query = ListedQuery {
+                                position: positions.start + lane,
+                                keys: &keys[lane..],
+                                certain: prefixes.certain[lane] as usize,
+                                possible: prefixes.possible[lane] as usize,
+                            };
+                            reranker.add(queries.block(block).row::<L>(lane), query);
                         }
                     }
                 }
             },
         );
-        reranker.answer(self, &mut answers);
+        reranker.answer(&mut answers);
         answers
     }
 
@@ -116,4 +117,14 @@ impl<L: Lanes> TiledSearch<'_, L> {
         let is_very_wide = self.features.len() >= 2000;
         self.k / 8 + if is_large || is_very_wide { 7 } else { 3 }
     }
+}
+
+/// Writes into `out` the label of the row that each key is tagged with.
+#[inline(always)]
+fn look_up<'a>(labels: &[i32], keys: &[i32], tag_mask: i32, out: &'a mut [i32]) -> &'a [i32] {
+    let last = labels.len() - 1;
+    for (label, key) in out.iter_mut().zip(keys) {
+        *label = labels[last.min((key & tag_mask) as usize)];
+    }
+    out
 }

@@ -1,7 +1,5 @@
 //! Re-ranking: exact distances for the few neighbours that an answer depends on.
 
-use std::ops::Range;
-
 use super::TiledSearch;
 use crate::answers::Answers;
 use crate::lanes::{Lanes, MAX_LANES};
@@ -13,21 +11,32 @@ use crate::ties::tied_range;
 /// The columns added to all pairs before the next ones, which keeps them in cache and several sums in flight.
 const COLUMN_UNROLL: usize = 8;
 
-/// Undecided queries, each with every row that can get a vote.
-#[derive(Default)]
-pub struct Reranker {
-    /// Rows that certainly have a whole vote.
-    certain: Vec<usize>,
-    /// Rows that may have a vote or a share of one.
+/// Undecided queries whose lists hold every row that can get a vote.
+pub struct Reranker<'a, L> {
+    search: &'a TiledSearch<'a, L>,
+    tag_mask: i32,
+    queries: Vec<ListedQuery<'a>>,
+    /// For each query in turn, the rows that are possible and not certain.
     doubtful: Vec<Pair>,
-    queries: Vec<Query>,
 }
 
-/// A query's position among the answers, and its ranges in the two lists of rows.
-struct Query {
-    position: usize,
-    certain: Range<usize>,
-    doubtful: Range<usize>,
+/// A query with its top-k list.
+pub struct ListedQuery<'a> {
+    /// Its place among the answers.
+    pub position: usize,
+    /// Its keys, a vector apart. They are tagged with rows.
+    pub keys: &'a [i32],
+    /// How many of the first keys certainly have a whole vote.
+    pub certain: usize,
+    /// How many of the first keys can have a vote.
+    pub possible: usize,
+}
+
+impl ListedQuery<'_> {
+    #[inline(always)]
+    fn row<L: Lanes>(&self, rank: usize, tag_mask: i32) -> usize {
+        (self.keys[rank * L::COUNT] & tag_mask) as usize
+    }
 }
 
 /// A query, a possible neighbour and their exact distance.
@@ -37,58 +46,60 @@ struct Pair {
     distance: f32,
 }
 
-impl Reranker {
-    /// Adds a query with its nearest `rows`, of which the first `certain` have a whole vote.
-    #[inline]
-    pub fn add(
-        &mut self,
-        (position, query): (usize, usize),
-        rows: impl Iterator<Item = usize> + Clone,
-        certain: usize,
-    ) {
-        let starts = (self.certain.len(), self.doubtful.len());
-        self.certain.extend(rows.clone().take(certain));
-        self.doubtful.extend(rows.skip(certain).map(|row| Pair {
-            query,
-            row,
-            distance: 0.0,
-        }));
-        self.queries.push(Query {
-            position,
-            certain: starts.0..self.certain.len(),
-            doubtful: starts.1..self.doubtful.len(),
-        });
+impl<'a, L: Lanes> Reranker<'a, L> {
+    pub fn new(search: &'a TiledSearch<'a, L>, tag_mask: i32) -> Self {
+        Self {
+            search,
+            tag_mask,
+            queries: Vec::new(),
+            doubtful: Vec::new(),
+        }
+    }
+
+    /// Adds the query in row `query` of the table.
+    #[inline(always)]
+    pub fn add(&mut self, query: usize, listed: ListedQuery<'a>) {
+        for rank in listed.certain..listed.possible {
+            self.doubtful.push(Pair {
+                query,
+                row: listed.row::<L>(rank, self.tag_mask),
+                distance: 0.0,
+            });
+        }
+        self.queries.push(listed);
     }
 
     /// Writes each query's answer at its position.
-    pub fn answer<L: Lanes>(mut self, search: &TiledSearch<L>, answers: &mut Answers) {
+    pub fn answer(mut self, answers: &mut Answers) {
         if self.queries.is_empty() {
             return;
         }
         if !self.doubtful.is_empty() {
-            self.compute(search);
+            self.compute();
         }
+        let (search, mut pairs) = (self.search, &mut self.doubtful[..]);
         let mut tally = Tally::new(search.lanes, search.table, search.question);
         let (k, mut positions) = (search.lanes.int(search.k as i32), [0; MAX_LANES]);
         for queries in self.queries.chunks(L::COUNT) {
             for (lane, query) in queries.iter().enumerate() {
                 positions[lane] = query.position;
-                for &row in &self.certain[query.certain.clone()] {
-                    tally.add_row(lane, row, Standing::Nearer, 1);
-                }
-                let doubtful = &mut self.doubtful[query.doubtful.clone()];
-                if doubtful.is_empty() {
+                let certain = (0..query.certain).map(|rank| query.row::<L>(rank, self.tag_mask));
+                tally.add_rows(lane, certain, Standing::Nearer, 1);
+                if query.certain == query.possible {
                     continue;
                 }
+                let doubtful = pairs
+                    .split_off_mut(..query.possible - query.certain)
+                    .expect("they were added");
                 doubtful.sort_unstable_by_key(|pair| pair.distance.to_bits());
-                let [low, high] = tied_range(doubtful[search.k - query.certain.len() - 1].distance);
+                let [low, high] = tied_range(doubtful[search.k - query.certain - 1].distance);
                 for pair in doubtful.iter().take_while(|pair| pair.distance <= high) {
                     let standing = if pair.distance < low {
                         Standing::Nearer
                     } else {
                         Standing::Tied
                     };
-                    tally.add_row(lane, pair.row, standing, 1);
+                    tally.add_rows(lane, [pair.row], standing, 1);
                 }
             }
             tally.close(&k, &positions[..queries.len()], answers);
@@ -96,12 +107,16 @@ impl Reranker {
     }
 
     /// Computes the exact distances of the doubtful rows.
-    fn compute<L: Lanes>(&mut self, search: &TiledSearch<L>) {
+    fn compute(&mut self) {
         let TiledSearch {
-            table, cells, features, ..
-        } = *search;
+            lanes,
+            table,
+            cells,
+            features,
+            ..
+        } = *self.search;
         let metric = table.rule.metric;
-        search.lanes.vectorize(
+        lanes.vectorize(
             #[inline(always)]
             || {
                 // The usual case has a loop of its own, without branches.

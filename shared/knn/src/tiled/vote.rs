@@ -6,6 +6,8 @@
 //! are the rows that are not on the list. A class is accepted only if the least that it can get beats the most that any
 //! other class can.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use crate::answers::UNDECIDED;
@@ -33,7 +35,7 @@ pub struct Prefixes<L: Lanes> {
     pub certain: L::Ints,
     pub possible: L::Ints,
     /// The least of `certain` and the greatest of `possible`.
-    doubtful_ranks: std::ops::Range<usize>,
+    pub doubtful_ranks: Range<usize>,
 }
 
 /// The classes of the listed rows.

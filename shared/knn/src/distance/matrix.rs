@@ -1,0 +1,82 @@
+//! A stored matrix of distances, for tables of few enough rows.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use crate::block::Block;
+use crate::lanes::{Lanes, MAX_LANES};
+use crate::scratch::{Scratch, cache_line_offset};
+use crate::table::SortedTable;
+
+/// Writes the distances from the aligned block of this number to its [`DistanceMatrix::rows_of_strip`].
+type Strips<'a> = &'a dyn Fn(usize, Range<usize>, &mut [i32]);
+
+/// The distances from each query to the rows of other folds.
+pub struct DistanceMatrix {
+    /// For each query, its distance to each row. Not a [`Scratch`], which would stay with the thread for good.
+    distances: Vec<i32>,
+    /// The items before this are skipped, so that vectors start on a cache line.
+    first: usize,
+    /// The number of rows, padded to whole blocks.
+    rows: usize,
+}
+
+impl DistanceMatrix {
+    pub fn new<L: Lanes>(lanes: L, table: &SortedTable, strips: Strips) -> Self {
+        let [rows, queries] = [table.rows, table.queries].map(|count| count.next_multiple_of(L::COUNT));
+        let distances = vec![0; rows * queries + MAX_LANES];
+        let mut matrix = Self {
+            first: cache_line_offset(distances.as_ptr()),
+            distances,
+            rows,
+        };
+        let (mut strip, tile_size) = (Scratch::uncleared(rows * L::COUNT), L::COUNT * L::COUNT);
+        for block in 0..queries / L::COUNT {
+            let first = Self::rows_of_strip::<L>(table, block).start / L::COUNT;
+            strips(block, first * L::COUNT..table.rows, &mut strip);
+            lanes.vectorize(
+                #[inline(always)]
+                || {
+                    for (other, tile) in (first..rows / L::COUNT).zip(strip.chunks_exact(tile_size)) {
+                        for (query, distances) in (block * L::COUNT..).zip(lanes.transpose(tile).as_mut()) {
+                            matrix.store::<L>(other, query, *distances);
+                        }
+                        for (query, distances) in (other * L::COUNT..queries).zip(tile.chunks_exact(L::COUNT)) {
+                            matrix.store::<L>(block, query, lanes.ints(distances));
+                        }
+                    }
+                },
+            );
+        }
+        matrix
+    }
+
+    /// The rows that a block's strip must have: those of later folds, from the start of a block.
+    pub fn rows_of_strip<L: Lanes>(table: &SortedTable, block: usize) -> Range<usize> {
+        table.fold_rows(block * L::COUNT).end / L::COUNT * L::COUNT..table.rows
+    }
+
+    /// Where the distances from a query to a block of rows start.
+    #[inline(always)]
+    fn start<L: Lanes>(&self, block: usize, query: usize) -> usize {
+        self.first + query * self.rows + block * L::COUNT
+    }
+
+    /// The distances from `queries` to a block of rows, a vector for each row.
+    #[inline(always)]
+    pub fn tile<L: Lanes>(&self, lanes: L, queries: Block, block: usize) -> L::Square {
+        let mut buffer = [0; MAX_LANES * MAX_LANES];
+        for (lane, out) in (0..L::COUNT).zip(buffer.chunks_exact_mut(L::COUNT)) {
+            let start = self.start::<L>(block, queries.row::<L>(lane));
+            lanes.ints(&self.distances[start..]).store_slice(out);
+        }
+        lanes.transpose(&buffer[..L::COUNT * L::COUNT])
+    }
+
+    #[inline(always)]
+    fn store<L: Lanes>(&mut self, block: usize, query: usize, distances: L::Ints) {
+        let start = self.start::<L>(block, query);
+        distances.store_slice(&mut self.distances[start..][..L::COUNT]);
+    }
+}
