@@ -1,4 +1,4 @@
-"""Times one evaluation of naive Bayes, LDA and kernel ridge beside scikit-learn's `cross_val_score`, on one thread."""
+"""Times one evaluation of each built-in model beside scikit-learn's `cross_val_score`, on one thread."""
 
 import kernel  # isort: skip  # It limits BLAS to one thread, which must come before NumPy loads.
 
@@ -15,10 +15,18 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 
 import swarmsift
 
-MODELS = ["naive-bayes", "lda", "kernel-ridge"]
+MODELS: dict[str, dict[str, str]] = {
+    "knn": {"name": "knn"},
+    "manhattan": {"name": "knn", "distance": "manhattan"},
+    "balanced": {"name": "knn", "votes": "balanced"},
+    "naive-bayes": {"name": "naive-bayes"},
+    "lda": {"name": "lda"},
+    "kernel-ridge": {"name": "kernel-ridge"},
+}
 MAX_KERNEL_ROWS = 2000
 # scikit-learn's leave-one-out is timed on this many of its folds, and scaled to all.
 TIMED_FOLDS = 5
@@ -39,7 +47,11 @@ def scikit_learn(model: str, x: Floats, labels: Integers, folds: int, rounds: in
     """The seconds of one evaluation, with the fastest of scikit-learn's estimators for the model."""
     y: Any = labels
     scoring: Any = None
-    if model == "naive-bayes":
+    if MODELS[model]["name"] == "knn":
+        # scikit-learn has no balanced votes, so its plain ones stand in. Trees pay only with few columns.
+        metric, algorithms = MODELS[model].get("distance", "euclidean"), ["brute"] + ["kd_tree"] * (x.shape[1] <= 20)
+        estimators = [KNeighborsClassifier(metric=metric, algorithm=algorithm) for algorithm in algorithms]
+    elif model == "naive-bayes":
         estimators = [GaussianNB()]
     elif model == "lda":
         # The first solver does not shrink. The second does, and is far slower on a wide table.
@@ -62,7 +74,7 @@ def scikit_learn(model: str, x: Floats, labels: Integers, folds: int, rounds: in
 
 def ours(model: str, x: Floats, labels: Integers, selected: int, folds: int | str, rounds: int) -> float:
     """The seconds of one evaluation, once what all masks share is computed."""
-    fitness = swarmsift.Fitness(x, labels, folds=folds, model=model, threads=1)
+    fitness = swarmsift.Fitness(x, labels, folds=folds, model=MODELS[model], threads=1)
     random = np.random.default_rng(0)
     masks = np.array([random.permutation(x.shape[1]) < selected for _ in range(64)])
     first = cpu_seconds(lambda: fitness(masks[0]), 2)
@@ -73,7 +85,7 @@ def ours(model: str, x: Floats, labels: Integers, selected: int, folds: int | st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="a folder with the data files somewhere below it")
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--rounds", type=int, default=3, help="times are the best of so many (default: 3)")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")

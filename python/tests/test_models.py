@@ -1,4 +1,4 @@
-"""Naive Bayes, LDA and kernel ridge misclassify as many rows as scikit-learn does."""
+"""Each built-in model misclassifies as many rows as scikit-learn does, through every interface."""
 
 import runpy
 from pathlib import Path
@@ -31,6 +31,40 @@ def test_errors_are_those_of_scikit_learn(model, features, count):
     (X, y), folds = table(features), np.arange(ROWS) % count
     expected = ORACLE["cross_validation_errors"](model, X, y, folds)
     assert 0 < expected == errors(X, y, "loo" if count == ROWS else folds, model=model)
+
+
+@pytest.mark.parametrize("distance", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("votes", ["plain", "balanced"])
+@pytest.mark.parametrize("count", [5, ROWS])
+def test_neighbours_are_those_of_scikit_learn(distance, votes, count):
+    (X, y), folds = table(8), np.arange(ROWS) % count
+    expected = ORACLE["neighbour_errors"](X, y, folds, distance, votes)
+    assert 0 < expected == errors(X, y, "loo" if count == ROWS else folds, distance=distance, votes=votes)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"distance": "manhattan", "votes": "balanced", "k": 3},
+        {"model": "naive-bayes"},
+        {"model": "lda", "shrinkage": 0.05},
+        {"model": "kernel-ridge", "ridge": 2.0},
+    ],
+)
+def test_a_study_and_the_command_score_as_the_fitness_does(settings, command, tmp_path):
+    X, y = table(8)
+    pd.DataFrame(X, columns=list("abcdefgh")).assign(label=y).to_csv(tmp_path / "table.csv", index=False)
+    model = {"name": settings.get("model", "knn")} | {key: settings[key] for key in settings.keys() - {"model"}}
+    expected = errors(X, y, "loo", model=model)
+    assert expected != errors(X, y, "loo")
+
+    options = [word for key, value in settings.items() for word in (f"--{key}", value)]
+    scored = command("score", tmp_path / "table.csv", "--features", ",".join("abcdefgh"), "--folds", "loo", *options)
+    study = {"seeds": 1, "protocol": "cv-only", "algorithms": [{"name": "all-features"}]}
+    study |= {"datasets": [(X, y)], "fitness": {"folds": "loo", **settings}}
+    run = swarmsift.run(study, progress=False).runs.iloc[0]
+    assert scored["results"][0]["errors"] == expected == round(run["search_error"] * ROWS)
+    assert run["accuracy"] == pytest.approx(1 - expected / ROWS)
 
 
 def test_naive_bayes_counts_categories():

@@ -1,4 +1,4 @@
-"""The built-in models other than nearest neighbours, made of scikit-learn's. docs/fitness.md describes them."""
+"""The built-in models, made of scikit-learn's. docs/fitness.md describes them."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from sklearn.covariance import empirical_covariance
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.class_weight import compute_sample_weight
 
 Floats = NDArray[np.float64]
@@ -52,4 +53,16 @@ def cross_validation_errors(model: str, x: Floats, labels: Integers, folds: Inte
             estimator: Any = lda if model == "lda" else GaussianNB()
             predicted = estimator.fit(terms[train], labels[train]).predict(terms[test])
         errors += int((predicted != labels[test]).sum())
+    return errors
+
+
+def neighbour_errors(x: Floats, labels: Integers, folds: Integers, distance: str, votes: str) -> int:
+    """The rows that 5 nearest neighbours misclassify, on min-max scaled columns that leave no distances tied."""
+    errors, x = 0, (x - x.min(axis=0)) / np.ptp(x, axis=0)
+    for fold in np.unique(folds):
+        train, test = folds != fold, folds == fold
+        nearest = NearestNeighbors(metric=distance).fit(x[train]).kneighbors(x[test], return_distance=False)
+        tally = np.eye(labels.max() + 1)[labels[train][nearest]].sum(axis=1)
+        tally /= np.bincount(labels) if votes == "balanced" else 1
+        errors += int((tally.argmax(axis=1) != labels[test]).sum())
     return errors
