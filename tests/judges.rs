@@ -1,6 +1,6 @@
 //! Judges score finished runs, here and on a cluster, and repeat no search.
 
-use crate::support::{Cluster, Row, Sandbox, wait_until, wine_study};
+use crate::support::{Cluster, Process, Row, Sandbox, wait_until, wine_study};
 
 const JUDGES: &str = "judges = ['lda', 'naive-bayes', 'kernel-ridge', { name = 'knn', k = [1, 5] }]";
 const FILES: [&str; 3] = ["runs.csv", "judges.csv", "judge-comparisons.csv"];
@@ -64,6 +64,32 @@ fn adding_a_judge_repeats_no_search_and_redoing_a_run_judges_it_again() {
 
     sandbox.ok("run study.toml --out fresh --threads 1");
     assert_eq!(files(&sandbox, "out"), files(&sandbox, "fresh"));
+}
+
+#[test]
+fn every_model_gives_the_same_bytes_on_every_instruction_set() {
+    let models = "model = ['knn', 'naive-bayes', 'lda', 'kernel-ridge']\ndistance = 'manhattan'\nvotes = 'balanced'";
+    let settings = format!("seeds = 1\n{JUDGES}\n[fitness]\n{models}\nfolds = [4, 'loo']\n[budget]\niterations = 1");
+    let sandbox = Sandbox::with_study(&wine_study(&settings, &["name = 'gwo'\npopulation = 5"]));
+    let with = |set: &str, line: &str| {
+        let mut command = sandbox.command(line);
+        command.env("SWARMSIFT_SIMD", set);
+        Process::start(command)
+    };
+    let bytes = |set: &str| {
+        with(set, &format!("run study.toml --out {set}")).succeed();
+        (
+            files(&sandbox, set),
+            sandbox.read(&format!("{set}/predictions/wine.csv")),
+        )
+    };
+    let portable = bytes("portable");
+    assert_eq!(sandbox.rows("portable/runs.csv").len(), 8);
+    for set in ["avx2", "avx512", "neon"] {
+        if with(set, "score wine.csv --features 0").wait().code == Some(0) {
+            assert!(bytes(set) == portable, "{set}");
+        }
+    }
 }
 
 #[test]

@@ -3,6 +3,8 @@
 //! Each element of a product is summed in ascending order of the inner index, without fused multiply-adds. Vector lanes
 //! hold different elements, so the instruction set changes only the speed.
 
+use std::sync::LazyLock;
+
 use fearless_simd::{Level, dispatch};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
@@ -15,10 +17,18 @@ const DEPTH: usize = 256;
 const BLOCK: usize = 48;
 const MIN_PIVOT: f64 = 1e-12;
 
+/// The instruction set of the nearest-neighbour kernel, so that `SWARMSIFT_SIMD` holds for every model.
+static LEVEL: LazyLock<Level> = LazyLock::new(|| match swarmsift_knn::instruction_set() {
+    "portable" => Level::baseline(),
+    #[cfg(target_arch = "x86_64")]
+    "avx2" => Level::new().as_avx2().map_or(Level::baseline(), Level::Avx2),
+    _ => Level::new(),
+});
+
 /// Compiles `work` for each instruction set. Mark the closure `#[inline(always)]`.
 #[inline(always)]
 pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    dispatch!(Level::new(), _ => work())
+    dispatch!(*LEVEL, _ => work())
 }
 
 /// The matrix product of `a` and `b`.

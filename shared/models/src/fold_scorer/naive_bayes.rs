@@ -13,6 +13,8 @@ use crate::linalg::{rows_of_mut, vectorised};
 const VARIANCE_SMOOTHING: f64 = 1e-9;
 /// The rows whose sums stay in registers.
 const LANES: usize = 16;
+/// The classes that are summed side by side, so that one does not wait for its own last addition.
+const TILE_SLOTS: usize = 4;
 
 /// A normal distribution, whose log-density at `x` is `log_scale - ((x - mean) * scale)²` and a constant.
 #[derive(Clone, Copy, Default)]
@@ -151,39 +153,57 @@ impl NaiveBayesFolds {
 /// `slots` by `positions`: the log-likelihoods, summed over `numbers`.
 fn log_likelihoods(numbers: &[(&[f32], &[Normal])], slots: Range<usize>, positions: Range<usize>) -> Array2<f64> {
     let mut scores = Array2::zeros((slots.len(), positions.len()));
-    let mut by_slot = vec![Normal::default(); slots.len() * numbers.len()];
     let mut constants = vec![0.0; slots.len()];
-    for (feature, (_, normals)) in numbers.iter().enumerate() {
-        for (slot, normal) in normals[slots.clone()].iter().enumerate() {
-            by_slot[slot * numbers.len() + feature] = *normal;
-            constants[slot] += normal.log_scale;
+    for (_, normals) in numbers {
+        for (constant, normal) in constants.iter_mut().zip(&normals[slots.clone()]) {
+            *constant += normal.log_scale;
         }
     }
     let cells = scores.as_slice_mut().expect("the layout is standard");
-    let mut block = vec![[0.0; LANES]; numbers.len()];
+    for start in (0..positions.len()).step_by(LANES) {
+        let width = LANES.min(positions.len() - start);
+        for (first, constants) in (0..).step_by(TILE_SLOTS).zip(constants.chunks(TILE_SLOTS)) {
+            let tile = [tile::<1>, tile::<2>, tile::<3>, tile::<TILE_SLOTS>][constants.len() - 1];
+            let sums = tile(numbers, slots.start + first, positions.start + start, constants);
+            for (slot, sums) in (first..).zip(&sums[..constants.len()]) {
+                cells[slot * positions.len() + start..][..width].copy_from_slice(&sums[..width]);
+            }
+        }
+    }
+    scores
+}
+
+/// The log-likelihoods of `SLOTS` slots from `slot` on, at [`LANES`] positions from `position` on.
+fn tile<const SLOTS: usize>(
+    numbers: &[(&[f32], &[Normal])],
+    slot: usize,
+    position: usize,
+    constants: &[f64],
+) -> [[f64; LANES]; TILE_SLOTS] {
+    #[inline(always)]
+    fn subtract(sums: &mut [f64; LANES], values: &[f32; LANES], normal: Option<&Normal>) {
+        if let Some(normal) = normal {
+            for lane in 0..LANES {
+                sums[lane] -= normal.squared_distance(values[lane]);
+            }
+        }
+    }
+    let start = std::array::from_fn(|slot| [constants.get(slot).copied().unwrap_or(0.0); LANES]);
     vectorised(
         #[inline(always)]
         || {
-            for start in (0..positions.len()).step_by(LANES) {
-                for (lanes, (values, _)) in block.iter_mut().zip(numbers) {
-                    let values = values[positions.start + start..].first_chunk::<LANES>();
-                    *lanes = values.expect("the values are padded").map(f64::from);
-                }
-                for (slot, &constant) in constants.iter().enumerate() {
-                    let mut sums = [constant; LANES];
-                    for (lanes, normal) in block.iter().zip(&by_slot[slot * numbers.len()..]) {
-                        for lane in 0..LANES {
-                            let distance = (lanes[lane] - normal.mean) * normal.scale;
-                            sums[lane] -= distance * distance;
-                        }
-                    }
-                    let width = LANES.min(positions.len() - start);
-                    cells[slot * positions.len() + start..][..width].copy_from_slice(&sums[..width]);
-                }
+            let [mut first, mut second, mut third, mut fourth] = start;
+            for (values, normals) in numbers {
+                let values = values[position..].first_chunk().expect("the values are padded");
+                let normals = &normals[slot..][..SLOTS];
+                subtract(&mut first, values, normals.first());
+                subtract(&mut second, values, normals.get(1));
+                subtract(&mut third, values, normals.get(2));
+                subtract(&mut fourth, values, normals.get(3));
             }
+            [first, second, third, fourth]
         },
-    );
-    scores
+    )
 }
 
 /// Each slot's distribution, from its class's moments less those of the withheld rows.

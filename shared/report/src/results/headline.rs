@@ -32,6 +32,7 @@ pub fn outcome(analysis: &Analysis) -> String {
     let Analysis { results, rankings, .. } = analysis;
     let Some(ranking) = rankings.headline() else {
         return match results.finished() {
+            0 if results.judge.is_some() => "It has scored no run, so there is nothing to compare.".to_owned(),
             0 => "No run has finished, so there is nothing to compare.".to_owned(),
             _ => "No dataset has finished runs of all the algorithms, so they cannot be ranked.".to_owned(),
         };
