@@ -1,24 +1,14 @@
 //! Studies that are large for the memory or the network that they have.
 
-use std::fmt::Write;
-
 use rustix::process::Signal;
 use swarmsift_store::Store;
 
-use crate::support::{Cluster, Process, Relay, Sandbox, wait_until, wine_study};
+use crate::support::{Cluster, Process, Relay, Sandbox, wait_until, wide_table, wine_study};
 
 /// A sandbox with `wide.csv`, and `study.toml`, which has these keys and runs on it.
 fn wide(rows: usize, features: usize, study: &str) -> Sandbox {
-    let mut table: String = (0..features).map(|feature| format!("f{feature},")).collect();
-    table.push_str("class\n");
-    for row in 0..rows {
-        for feature in 0..features {
-            write!(table, "{}.5,", (row * 7919 + feature * 31) * (row + feature + 3) % 1009).unwrap();
-        }
-        table.push_str(["a\n", "b\n"][row % 2]);
-    }
     let sandbox = Sandbox::with_study(&format!("datasets = [{{ path = 'wide.csv' }}]\n{study}"));
-    sandbox.write("wide.csv", table);
+    sandbox.write("wide.csv", wide_table(rows, features));
     sandbox
 }
 
@@ -49,6 +39,12 @@ fn sizes_over_a_limit_are_refused_when_the_study_is_planned() {
     sandbox.write("study.toml", wine_study(&keys, &["name = 'all-features'"]));
     sandbox.refused("run study.toml --out results", "would test 243,951 pairs");
     assert!(!sandbox.path("results").exists());
+
+    // A report cannot ask for them later either.
+    let keys = keys.replace("statistics.family = 'all-pairs'", "seeds = 1");
+    sandbox.write("study.toml", wine_study(&keys, &["name = 'all-features'"]));
+    sandbox.ok("run study.toml --out results");
+    sandbox.refused("report results --family all-pairs", "would test 243,951 pairs");
 }
 
 #[test]
@@ -111,13 +107,55 @@ fn a_large_saved_state_passes_from_one_worker_to_the_next() {
 fn a_dataset_gets_through_a_link_that_always_breaks_before_its_end() {
     let sandbox = wide(100, 2000, "seeds = 1\nalgorithms = [{ name = 'all-features' }]");
     let cluster = Cluster::start(&sandbox, "--dispatch runs");
-    let address = sandbox.json("access --state state")["address"]
-        .as_str()
-        .unwrap()
-        .parse()
-        .unwrap();
-    let relay = Relay::breaking_after(700_000, address);
+    let relay = Relay::breaking_after(700_000, cluster.address());
     let _worker = cluster.spawn(&format!("worker --threads 1 --connect {}", relay.address));
     let submit = format!("submit study.toml --wait --out results --connect {}", relay.address);
     check_against_local(&sandbox, cluster.spawn(&submit));
+}
+
+#[test]
+fn results_get_through_a_link_that_always_breaks_before_their_end() {
+    let study = wine_study(
+        "seeds = 80\nbudget.iterations = 1",
+        &["name = 'gwo'", "name = 'all-features'"],
+    );
+    let sandbox = Sandbox::with_study(&study);
+    let cluster = Cluster::start(&sandbox, "");
+    let _worker = cluster.worker();
+    cluster.spawn("submit study.toml --wait").succeed();
+    let relay = Relay::breaking_after(50_000, cluster.address());
+    let fetch = format!("fetch study --out results --connect {}", relay.address);
+    check_against_local(&sandbox, cluster.spawn(&fetch));
+    assert!(relay.connections() > 2, "the results are too small to be cut off");
+}
+
+#[test]
+fn a_worker_on_a_slow_link_keeps_its_connection_and_finishes() {
+    let sandbox = wide(100, 1400, "seeds = 2\nalgorithms = [{ name = 'all-features' }]");
+    let cluster = Cluster::start(&sandbox, "");
+    let relay = Relay::at_one_megabit(cluster.address());
+    let _worker = cluster.spawn(&format!("worker --threads 1 --connect {}", relay.address));
+    check_against_local(&sandbox, cluster.spawn("submit study.toml --wait --out results"));
+    let log = cluster.coordinator.log();
+    assert!(log.contains("waits for its link"), "{log}");
+    assert_eq!(log.matches("a worker joined").count(), 1, "{log}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_worker_keeps_within_its_ulimit_and_its_cpu_affinity() {
+    let sandbox = Sandbox::new();
+    let cluster = Cluster::start(&sandbox, "");
+    let one_cpu = r"taskset -pc $(sed -n 's/Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status) $$";
+    let _workers = ["-v", "-d"].map(|resource| {
+        let setup = format!("{one_cpu}; ulimit {resource} 1000000; export SLURM_CPUS_ON_NODE=64");
+        let worker = Process::start(sandbox.command_after(&setup, &Cluster::line("worker")));
+        worker.wait_for_log("joined the coordinator");
+        worker
+    });
+    wait_until("both are listed", || cluster.status().workers.len() == 2);
+    for info in cluster.status().workers.into_iter().map(|worker| worker.info) {
+        assert_eq!(info.threads, 1);
+        assert!((300_000_000..1_000_000_000).contains(&info.memory), "{info:?}");
+    }
 }

@@ -106,13 +106,7 @@ fn a_stalled_workers_jobs_go_to_an_idle_one_without_waiting_for_its_lease() {
 fn a_worker_behind_a_tunnel_works_until_it_is_cut_off() {
     let sandbox = Sandbox::with_study(STUDY);
     let cluster = Cluster::start(&sandbox, "--lease 3s");
-    let relay = Relay::to(
-        sandbox.json("access --state state")["address"]
-            .as_str()
-            .unwrap()
-            .parse()
-            .unwrap(),
-    );
+    let relay = Relay::to(cluster.address());
     let (tunnelled, waiting) = (
         cluster.spawn(&format!("worker --threads 1 --connect {}", relay.address)),
         submit(&cluster),

@@ -22,6 +22,7 @@ mod regression;
 mod report;
 mod score;
 mod select;
+mod soak;
 mod stored;
 mod study_file;
 mod support;

@@ -322,6 +322,7 @@ impl From<WorkerMessage> for pb::WorkerMessage {
         };
         let (attempt_id, outcome) = match message {
             WorkerMessage::Heartbeat => return notice(Kind::Heartbeat),
+            WorkerMessage::Transferring => return notice(Kind::Transferring),
             WorkerMessage::Draining => return notice(Kind::Draining),
             WorkerMessage::Crashing => return notice(Kind::Crashing),
             WorkerMessage::Outcome(attempt_id, outcome) => (attempt_id, outcome),
@@ -356,6 +357,7 @@ impl TryFrom<pb::WorkerMessage> for WorkerMessage {
         let stats = || required(message.stats, "statistics").map(JobStats::from);
         let outcome = match required(message.kind, "kind")? {
             Kind::Heartbeat(_) => return Ok(Self::Heartbeat),
+            Kind::Transferring(_) => return Ok(Self::Transferring),
             Kind::Draining(_) => return Ok(Self::Draining),
             Kind::Crashing(_) => return Ok(Self::Crashing),
             Kind::Scored(pb::Scored { strata, losses }) => {

@@ -68,6 +68,11 @@ impl MessageReader {
         Ok(None)
     }
 
+    /// Whether only part of a message or saved state has come.
+    pub fn is_midway(&self) -> bool {
+        !self.buffer.is_empty()
+    }
+
     /// The saved state that came before the last message, if one did.
     pub fn take_state(&mut self) -> Option<Vec<u8>> {
         self.state.take()

@@ -23,9 +23,15 @@ pub struct Backend(pub swarmsift::Backend);
 #[pymethods]
 impl Backend {
     #[new]
-    fn new(threads: Option<NonZeroUsize>, access: Option<PathBuf>, connect: Option<String>) -> Self {
+    fn new(
+        threads: Option<NonZeroUsize>,
+        access: Option<PathBuf>,
+        connect: Option<String>,
+        memory_mib: Option<u64>,
+    ) -> Self {
+        let memory = memory_mib.map(|mebibytes| mebibytes.saturating_mul(1 << 20));
         Self(match access {
-            None => swarmsift::Backend::Local { threads, memory: None },
+            None => swarmsift::Backend::Local { threads, memory },
             Some(access_file) => swarmsift::Backend::Cluster {
                 contact: Contact {
                     access_file,

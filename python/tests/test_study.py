@@ -186,3 +186,8 @@ def test_a_continuous_target_has_regressors_as_judges_and_gives_an_optimizer_its
         assert theirs.runs[column].tolist() == pytest.approx(own.runs[column].tolist())
     with pytest.warns(UserWarning, match="is a classifier, and the target is continuous"):
         swarmsift.run({**study, "fitness": {"model": {"python": LogisticRegression}}}, progress=False)
+
+
+def test_a_run_that_does_not_fit_in_memory_is_refused_with_the_keyword(wine, clinic):
+    with pytest.raises(ValueError, match="allow more with `memory`"):
+        swarmsift.run(study_of(wine, clinic), memory=1)

@@ -35,6 +35,7 @@ async fn a_fetch_with_a_cursor_gives_only_what_is_new_unless_the_cursor_is_anoth
             .fetch(pb::FetchRequest {
                 study: id.clone(),
                 after,
+                resume: None,
             })
             .await;
         let mut messages = MessageReader::new(frames.unwrap().into_inner(), MAX_MESSAGE_BYTES);

@@ -130,7 +130,7 @@ async fn probe(sandbox: &Sandbox, file: &str, study: &str) -> Vec<String> {
         client
             .fetch(pb::FetchRequest {
                 study: study.into(),
-                after: None,
+                ..Default::default()
             })
             .await
             .map(|_| "runs".to_owned()),

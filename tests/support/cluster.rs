@@ -1,3 +1,5 @@
+use std::net::SocketAddr;
+
 use swarmsift_study::status::{ClusterStatus, StudyStatus};
 
 use super::{Process, Sandbox, wait_until};
@@ -12,9 +14,18 @@ impl<'a> Cluster<'a> {
     pub const ACCESS: &'static str = "--access state/access.json";
 
     pub fn start(sandbox: &'a Sandbox, options: &str) -> Self {
-        let coordinator = sandbox.spawn(&format!("coordinator --state state --listen 127.0.0.1:0 {options}"));
+        Self::start_at(sandbox, "127.0.0.1:0", options)
+    }
+
+    pub fn start_at(sandbox: &'a Sandbox, address: &str, options: &str) -> Self {
+        let coordinator = sandbox.spawn(&format!("coordinator --state state --listen {address} {options}"));
         coordinator.wait_for_log("ready");
         Self { sandbox, coordinator }
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        let access = self.sandbox.json("access --state state");
+        access["address"].as_str().unwrap().parse().unwrap()
     }
 
     /// `line` with the access file added.

@@ -5,6 +5,7 @@ mod process;
 mod relay;
 
 use std::collections::HashMap;
+use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -55,6 +56,19 @@ pub fn wine_study(settings: &str, algorithms: &[&str]) -> String {
     format!("{settings}\n[[datasets]]\npath = 'wine.csv'\n{tables}")
 }
 
+/// A CSV file of two classes, with any number of features.
+pub fn wide_table(rows: usize, features: usize) -> String {
+    let mut table: String = (0..features).map(|feature| format!("f{feature},")).collect();
+    table.push_str("class\n");
+    for row in 0..rows {
+        for feature in 0..features {
+            write!(table, "{}.5,", (row * 7919 + feature * 31) * (row + feature + 3) % 1009).unwrap();
+        }
+        table.push_str(["a\n", "b\n"][row % 2]);
+    }
+    table
+}
+
 #[derive(Debug)]
 pub struct Ended {
     pub code: Option<i32>,
@@ -103,7 +117,17 @@ impl Sandbox {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_swarmsift"));
+        self.prepare(Command::new(env!("CARGO_BIN_EXE_swarmsift")), line)
+    }
+
+    /// The same in a shell that has first run `setup`, such as `ulimit`.
+    pub fn command_after(&self, setup: &str, line: &str) -> Command {
+        let (mut shell, script) = (Command::new("sh"), format!("set -e; {setup}; exec \"$0\" \"$@\""));
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_swarmsift")]);
+        self.prepare(shell, line)
+    }
+
+    fn prepare(&self, mut command: Command, line: &str) -> Command {
         command
             .args(shlex::split(line).unwrap())
             .current_dir(self.0.path())

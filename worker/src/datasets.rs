@@ -44,6 +44,11 @@ impl DatasetCache {
         self.client.send_replace(Some(client));
     }
 
+    pub fn is_downloading(&self) -> bool {
+        // Each download holds a receiver.
+        self.client.receiver_count() > 0
+    }
+
     /// Returns a dataset, downloading it if it is not cached. It first drops unused ones beyond `idle_bytes`.
     /// It blocks, so it must be called off the runtime's thread.
     pub fn get(&self, digest: Digest, idle_bytes: usize) -> Result<Arc<Samples>, LoadError> {

@@ -258,7 +258,8 @@ impl Worker {
                         // It must not join again in the moment that is left.
                         std::future::pending::<()>().await;
                     }
-                    session.outbox.send(WorkerMessage::Heartbeat);
+                    let is_transferring = session.inbox.is_midway() || self.datasets.is_downloading();
+                    session.outbox.send(if is_transferring { WorkerMessage::Transferring } else { WorkerMessage::Heartbeat });
                     if !session.executor.is_idle() {
                         self.last_busy = Instant::now();
                     } else if self.idle_timeout_expired() {

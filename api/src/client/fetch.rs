@@ -11,7 +11,7 @@ use swarmsift_study::{Plan, RunKey, StudyId, judging_cell};
 
 use super::Client;
 use super::connection::{Connection, Retry};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Runs are held in memory until there are this many, or this many bytes of them.
 const RUNS_PER_COMMIT: usize = 2000;
@@ -54,54 +54,79 @@ impl Connection {
         store: &mut Writer,
         retry: Retry<'_, '_>,
     ) -> Result<Option<pb::Cursor>> {
-        self.call(retry, async |client| {
-            let frames = client
-                .fetch(pb::FetchRequest {
-                    study: id.to_string(),
-                    after,
-                })
-                .await?
-                .into_inner();
-            let mut messages = MessageReader::new(frames, MAX_MESSAGE_BYTES);
-            let Some(pb::StoredStudy {
-                owner,
-                plan,
-                targets,
-                cancelled,
-                cursor,
-            }) = messages.next().await?
-            else {
-                return Err(Error::internal("the coordinator sent no study"));
-            };
-            let (plan, targets): (Plan, Vec<Targets>) = match after {
-                Some(_) => (store.reader().study(id)?.plan, Vec::new()),
-                None => (
-                    // The coordinator may be of an earlier release.
-                    swarmsift_store::read_plan(&String::from_utf8_lossy(&plan)).map_err(Error::internal)?,
-                    serde_json::from_slice(&targets).map_err(Error::internal)?,
-                ),
-            };
-            store.put_study(id, &owner, &plan, &targets.iter().collect::<Vec<_>>())?;
-            if after.is_none() {
-                store.discard_damaged(&plan)?;
+        let mut download = Download {
+            id,
+            after,
+            store,
+            cursor: None,
+            resume: None,
+        };
+        loop {
+            let before = download.resume;
+            match self.call(retry, async |client| download.carry_on(client).await).await {
+                // A download that is getting on is resumed, however long it has taken.
+                Err(error) if error.kind() == ErrorKind::Connection && download.resume != before => {}
+                outcome => return outcome.map(|()| download.cursor),
             }
-            if cancelled {
-                store.cancel(id)?;
-            }
+        }
+    }
+}
 
-            let (mut runs, mut bytes) = (Vec::new(), 0);
-            loop {
-                let run: Option<pb::StoredRun> = messages.next().await?;
-                if run.is_none() || runs.len() == RUNS_PER_COMMIT || bytes >= BYTES_PER_COMMIT {
-                    bytes = 0;
-                    store.commit(std::mem::take(&mut runs).iter().map(|(key, change)| (key, change)))?;
-                }
-                let Some(run) = run else { return Ok(cursor) };
-                bytes += run.outcome.as_ref().map_or(0, Stored::encoded_len);
-                runs.push(change_of(run)?);
+/// One fetch, which may take several connections.
+struct Download<'a> {
+    id: StudyId,
+    after: Option<pb::Cursor>,
+    store: &'a mut Writer,
+    /// That of the first connection. A later one would pass over runs that finished behind `resume`.
+    cursor: Option<pb::Cursor>,
+    /// How far the store has got, once it has the study.
+    resume: Option<pb::FetchPosition>,
+}
+
+impl Download<'_> {
+    async fn carry_on(&mut self, client: &mut swarmsift_proto::Client) -> Result<()> {
+        let request = pb::FetchRequest {
+            study: self.id.to_string(),
+            after: self.after,
+            resume: self.resume,
+        };
+        let mut messages = MessageReader::new(client.fetch(request).await?.into_inner(), MAX_MESSAGE_BYTES);
+        let study = (messages.next().await?).ok_or_else(|| Error::internal("the coordinator sent no study"))?;
+        if self.resume.is_none() {
+            self.store_study(study)?;
+        }
+        let (mut runs, mut bytes, mut position) = (Vec::new(), 0, self.resume);
+        loop {
+            let run = messages.next::<pb::StoredRun>().await;
+            if !matches!(run, Ok(Some(_))) || runs.len() == RUNS_PER_COMMIT || bytes >= BYTES_PER_COMMIT {
+                (self.store).commit(std::mem::take(&mut runs).iter().map(|(key, change)| (key, change)))?;
+                (bytes, self.resume) = (0, position);
             }
-        })
-        .await
+            let Some(run) = run? else { return Ok(()) };
+            bytes += run.outcome.as_ref().map_or(0, Stored::encoded_len);
+            position = run.next.or(position);
+            runs.push(change_of(run)?);
+        }
+    }
+
+    fn store_study(&mut self, study: pb::StoredStudy) -> Result<()> {
+        let (plan, targets): (Plan, Vec<Targets>) = match self.after {
+            Some(_) => (self.store.reader().study(self.id)?.plan, Vec::new()),
+            None => (
+                // The coordinator may be of an earlier release.
+                swarmsift_store::read_plan(&String::from_utf8_lossy(&study.plan)).map_err(Error::internal)?,
+                serde_json::from_slice(&study.targets).map_err(Error::internal)?,
+            ),
+        };
+        (self.store).put_study(self.id, &study.owner, &plan, &targets.iter().collect::<Vec<_>>())?;
+        if self.after.is_none() {
+            self.store.discard_damaged(&plan)?;
+        }
+        if study.cancelled {
+            self.store.cancel(self.id)?;
+        }
+        (self.cursor, self.resume) = (study.cursor, Some(pb::FetchPosition::default()));
+        Ok(())
     }
 }
 
@@ -111,6 +136,7 @@ fn change_of(
         seed,
         outcome,
         judge,
+        ..
     }: pb::StoredRun,
 ) -> Result<(RunKey, Change)> {
     let digest = |text: String| text.parse::<Digest>().map_err(Error::internal);

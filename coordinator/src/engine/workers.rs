@@ -103,7 +103,15 @@ impl Engine {
         let state = delivery.map(|delivery| delivery.state);
         self.scheduler.renew_lease(worker, self.now());
         match message {
-            WorkerMessage::Heartbeat => {}
+            WorkerMessage::Heartbeat => _ = self.scheduler.set_transferring(worker, false, self.now()),
+            WorkerMessage::Transferring => {
+                if self.scheduler.set_transferring(worker, true, self.now()) {
+                    tracing::info!(
+                        worker = worker.0,
+                        "a worker waits for its link, so others may do its jobs"
+                    );
+                }
+            }
             WorkerMessage::Draining => self.scheduler.worker_draining(worker),
             WorkerMessage::Outcome(attempt_id, outcome) => self.handle_outcome(worker, attempt_id, outcome, state),
             WorkerMessage::Crashing => self.remove_worker(worker, Departure::Crashed),

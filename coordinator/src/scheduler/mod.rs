@@ -239,6 +239,12 @@ impl Scheduler {
         self.worker_pool.renew_lease(worker, now);
     }
 
+    /// Records whether a dataset or a large message is on its way to or from the worker, as of its latest heartbeat.
+    /// Returns true when that has just become so long that others are given its jobs.
+    pub fn set_transferring(&mut self, worker: WorkerId, is_transferring: bool, now: Time) -> bool {
+        self.worker_pool.set_transferring(worker, is_transferring, now)
+    }
+
     /// Gives the worker no more jobs.
     pub fn worker_draining(&mut self, worker: WorkerId) {
         self.worker_pool.drain(worker);
@@ -309,11 +315,13 @@ impl Scheduler {
         }
     }
 
-    /// Acts on deadlines: evicts workers whose lease expired, and lets idle workers take queued and late jobs.
+    /// Acts on deadlines: evicts workers whose lease expired, and lets others take queued, late and stalled jobs.
     pub fn tick(&mut self, now: Time) {
         self.worker_pool.expire(now, self.policy.lease, &mut self.actions);
+        self.worker_pool.relieve_blocked_workers(now, &mut self.actions);
         self.schedule(now);
         self.worker_pool.steal_and_speculate(now, &mut self.actions);
+        self.worker_pool.relieve_stalled_workers(now, &mut self.actions);
     }
 
     /// Schedules what it can, and returns the actions since the last call.

@@ -15,6 +15,7 @@ use swarmsift_study::{StudyId, judging_cell};
 static BOOT_ID: LazyLock<u64> = LazyLock::new(|| getrandom::u64().expect("the system gives random numbers"));
 
 /// Sends a study with its runs and judgements, leaving out finished ones from before the cursor `after`.
+/// A fetch that broke off goes on from `resume`.
 ///
 /// Frames go to `send` in batches, since waking the network for each would cost more than reading it. It stops early if
 /// `send` returns false, which means that the client has gone.
@@ -22,6 +23,7 @@ pub fn send_study(
     state: &Path,
     id: StudyId,
     after: Option<pb::Cursor>,
+    resume: Option<pb::FetchPosition>,
     mut send: impl FnMut(Vec<pb::Frame>) -> bool,
 ) -> Result<(), StoreError> {
     let store = Store::open(state)?;
@@ -40,7 +42,7 @@ pub fn send_study(
         cursor,
         ..Default::default()
     };
-    if after.is_none() {
+    if after.is_none() && resume.is_none() {
         let targets = study
             .plan
             .datasets
@@ -54,31 +56,41 @@ pub fn send_study(
     let mut is_connected = send(split(&header).collect());
     let seeds: HashSet<u64> = study.plan.seeds.iter().copied().collect();
     let judges = Vec::from_iter((0..sent.judges.len()).map(|judge| Some(sent.judge_id(judge))));
-    for (cell, sent_cell) in study.plan.cells().zip(sent.cells()) {
-        for &judge in [&None].into_iter().chain(&judges) {
-            let failures = store.failures(judge.map_or(cell, |judge| judging_cell(cell, judge)))?;
-            let mut outcomes = Vec::from_iter(
-                failures
-                    .into_iter()
-                    .map(|(seed, reason)| (seed, Outcome::Failed(reason))),
-            );
-            let mut next_seed = Some(0);
-            while is_connected && let Some(first_seed) = next_seed {
-                let page = page(&store, (cell, judge), last_sent, first_seed)?;
-                next_seed = page.last().map(|(seed, _)| seed + 1);
-                let of_study = outcomes.drain(..).chain(page).filter(|(seed, _)| seeds.contains(seed));
-                let runs = of_study.map(|(seed, outcome)| pb::StoredRun {
+    // Each cell has a list of runs, and then a list for each judge.
+    let cells = study.plan.cells().zip(sent.cells());
+    let lists = cells.flat_map(|cells| [&None].into_iter().chain(&judges).map(move |&judge| (cells, judge)));
+    let resume = resume.unwrap_or_default();
+    for (list, ((cell, sent_cell), judge)) in (0..).zip(lists).skip(resume.list as usize) {
+        let failures = store.failures(judge.map_or(cell, |judge| judging_cell(cell, judge)))?;
+        let mut outcomes = Vec::from_iter(
+            failures
+                .into_iter()
+                .map(|(seed, reason)| (seed, Outcome::Failed(reason))),
+        );
+        let mut next_seed = Some(if list == resume.list { resume.seed } else { 0 });
+        while is_connected && let Some(first_seed) = next_seed {
+            let page = page(&store, (cell, judge), last_sent, first_seed)?;
+            next_seed = page.last().map(|(seed, _)| seed + 1);
+            let of_study = outcomes.drain(..).chain(page).filter(|(seed, _)| seeds.contains(seed));
+            let runs = of_study.map(|(seed, outcome)| {
+                // Failures come first, out of order.
+                let is_failure = matches!(outcome, Outcome::Failed(_));
+                pb::StoredRun {
                     cell: sent_cell.to_string(),
                     seed,
                     outcome: Some(outcome),
                     judge: judge.map(|judge| judge.to_string()),
-                });
-                let frames: Vec<pb::Frame> = runs.flat_map(|run| split(&run)).collect();
-                is_connected = frames.is_empty() || send(frames);
-            }
-            if !is_connected {
-                return Ok(());
-            }
+                    next: Some(pb::FetchPosition {
+                        list,
+                        seed: if is_failure { first_seed } else { seed + 1 },
+                    }),
+                }
+            });
+            let frames: Vec<pb::Frame> = runs.flat_map(|run| split(&run)).collect();
+            is_connected = frames.is_empty() || send(frames);
+        }
+        if !is_connected {
+            break;
         }
     }
     Ok(())

@@ -185,16 +185,16 @@ impl Coordinator for Service {
             request.get_ref().after,
             self.state.clone(),
         );
-        let caller = Caller::of(&request);
+        let (caller, resume) = (Caller::of(&request), request.get_ref().resume);
         let entry = caller.did(AuditAction::Fetch, study, self.study_name(&caller, study).await?);
-        match after {
-            None => self.audit.record(&entry),
-            Some(_) => self.audit.record_unless_repeated(&entry),
+        match (after, resume) {
+            (None, None) => self.audit.record(&entry),
+            _ => self.audit.record_unless_repeated(&entry),
         }
         // What is on disk is worth fetching even when the rest cannot be put there.
         _ = self.engine.call(Engine::commit).await?;
         Ok(Response::new(stream_from_thread(move |send| {
-            fetch::send_study(&state, study, after, send).map_err(store_status)
+            fetch::send_study(&state, study, after, resume, send).map_err(store_status)
         })))
     }
 }

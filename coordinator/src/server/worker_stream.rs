@@ -99,7 +99,7 @@ impl WorkerReader {
                 return Ok(Spooled::File(file));
             }
             // Heartbeats queue behind a large message, so each of its frames counts as one.
-            (self.engine).cast(move |engine| engine.handle_message(worker, WorkerMessage::Heartbeat));
+            (self.engine).cast(move |engine| engine.handle_message(worker, WorkerMessage::Transferring));
             let next = self.frames.message().await?;
             part = next.ok_or_else(|| Status::unavailable("a message was cut short"))?.part;
         }

@@ -1,10 +1,12 @@
 //! The scheduler in virtual time. The simulation itself asserts that no stale outcome is accepted, that each part of a
 //! batch is scored exactly once, that no run is failed as poison without enough crashes, that none gets stuck,
-//! and that a job goes only to a worker that has its code and room for it.
+//! that a job goes only to a worker that has its code and room for it and may work for its user,
+//! and that no user passes their limit on cores.
 
 mod capabilities;
 mod memory;
 mod simulation;
+mod users;
 
 use std::time::Duration;
 
@@ -13,6 +15,7 @@ use rand::{RngExt, SeedableRng};
 use simulation::{Event, Fault, LEASE, Machine, RunProfile, Simulation};
 use swarmsift_coordinator::scheduler::{ActivationId, Dispatch, POISON_CRASH_LIMIT, POISON_LOSS_LIMIT, Shortage};
 
+const USERS: [&str; 3] = ["ada", "bo", "cy"];
 const NOW: Duration = Duration::ZERO;
 const LOW_LATENCY: Machine = Machine {
     threads: 1,
@@ -21,6 +24,7 @@ const LOW_LATENCY: Machine = Machine {
     latency: Duration::from_micros(100),
     repeats_replies: false,
     code: 0,
+    user: None,
 };
 
 fn millis(count: u64) -> Duration {
@@ -60,11 +64,18 @@ fn seconds(machines: &[Machine], runs: Vec<RunProfile>) -> f64 {
 }
 
 /// With `code_sets` above 1, runs need code that only some workers have. Runs are of up to `max_size`, and workers
-/// are short of memory for that. The first worker can do any run.
+/// are short of memory for that. The first worker can do any run. With half of the seeds, some of the others are a user's own,
+/// and users have limits on cores.
 fn simulate_faults(seed: u64, workers: usize, code_sets: u8, max_size: u32) {
     let largest = simulation::memory_of(max_size).total();
     let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut simulation = Simulation::new([Dispatch::Auto, Dispatch::Masks, Dispatch::Runs][random.random_range(0..3)]);
+    let has_roles = workers < 100 && random.random_ratio(1, 2);
+    for user in USERS {
+        if has_roles && random.random_ratio(1, 2) {
+            simulation.limit_cores(user, random.random_range(1..4));
+        }
+    }
     for worker in 0..workers {
         let machine = Machine {
             threads: random.random_range(1..4),
@@ -77,6 +88,7 @@ fn simulate_faults(seed: u64, workers: usize, code_sets: u8, max_size: u32) {
             } else {
                 random.random_range(0..code_sets)
             },
+            user: (has_roles && worker > 0 && random.random_ratio(1, 2)).then_some(USERS[worker % USERS.len()]),
         };
         simulation.schedule(millis(random.random_range(0..1500)), Event::Join(machine));
     }
@@ -97,7 +109,7 @@ fn simulate_faults(seed: u64, workers: usize, code_sets: u8, max_size: u32) {
             at,
             Event::Submit {
                 study,
-                owner: ["ada", "bo"][random.random_range(0..2)],
+                owner: USERS[random.random_range(0..USERS.len())],
                 runs,
             },
         );
@@ -111,8 +123,12 @@ fn simulate_faults(seed: u64, workers: usize, code_sets: u8, max_size: u32) {
             Fault::Drain,
             Fault::Freeze(LEASE * 2),
             Fault::Freeze(LEASE / 4),
+            Fault::Stall(LEASE * 3),
         ];
-        let fault = Event::Fault(random.random_range(0..workers), faults[random.random_range(0..4)]);
+        let fault = Event::Fault(
+            random.random_range(0..workers),
+            faults[random.random_range(0..faults.len())],
+        );
         simulation.schedule(millis(random.random_range(0..6000)), fault);
     }
     simulation.run_to_end();
@@ -213,6 +229,35 @@ fn a_very_slow_worker_does_not_hold_up_the_end() {
         runs.clone(),
     );
     assert!(with_straggler < seconds(&[LOW_LATENCY], runs) + 1.5, "{with_straggler}");
+}
+
+#[test]
+fn on_a_busy_cluster_a_small_study_does_not_wait_for_workers_on_slow_links() {
+    let mut simulation = simulation(Dispatch::Auto, &[LOW_LATENCY; 5], vec![run_of(millis(500)); 10]);
+    capabilities::submit(&mut simulation, 1, vec![run_of(millis(1000)); 1000]);
+    for worker in 0..4 {
+        simulation.schedule(millis(1), Event::Fault(worker, Fault::Stall(millis(600_000))));
+    }
+    simulation.run_until(millis(5000));
+    assert_eq!(capabilities::ended(&simulation, 0), 2);
+    simulation.run_until(millis(15_000));
+    assert_eq!(capabilities::ended(&simulation, 0), 10);
+}
+
+#[test]
+fn on_a_busy_cluster_a_short_run_does_not_wait_behind_one_that_never_pauses() {
+    let endless = RunProfile {
+        batches: 1,
+        ..run_of(millis(60_000_000))
+    };
+    let mut simulation = simulation(Dispatch::Runs, &[LOW_LATENCY], vec![endless, run_of(millis(100))]);
+    simulation.run_until(millis(10));
+    capabilities::submit(&mut simulation, 1, vec![run_of(millis(1000)); 1000]);
+    simulation.schedule(NOW, Event::Join(LOW_LATENCY));
+    simulation.run_until(millis(5000));
+    assert_eq!(capabilities::ended(&simulation, 0), 0);
+    simulation.run_until(millis(10_000));
+    assert_eq!(capabilities::ended(&simulation, 0), 1);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A cluster in virtual time: the real scheduler, with simulated workers, runs and network.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::time::Duration;
 
 use swarmsift_coordinator::scheduler::{
@@ -34,10 +34,10 @@ pub fn memory_of(size: u32) -> MemoryNeed {
     }
 }
 
-fn needs(run: RunId) -> Needs {
+fn needs(run: RunId, user: &str) -> Needs {
     let advance = memory_of(run.dataset);
     Needs {
-        capabilities: capabilities(run.algorithm as u8),
+        capabilities: capabilities(run.algorithm as u8).with_user(Some(user)),
         is_scarce: run.algorithm > 0,
         advance,
         score: (run.algorithm == 0).then_some(advance),
@@ -82,6 +82,8 @@ pub struct Machine {
     pub repeats_replies: bool,
     /// The set of code that it offers.
     pub code: u8,
+    /// Whose own worker it is. One of no user is shared.
+    pub user: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]
@@ -90,6 +92,8 @@ pub enum Fault {
     /// It aborts, and says so first.
     Crash,
     Freeze(Duration),
+    /// It waits for a slow link: it does nothing but send heartbeats.
+    Stall(Duration),
     Drain,
 }
 
@@ -125,10 +129,13 @@ struct SimulatedWorker {
     /// The first `threads` of them are running, each with what it will have cost.
     jobs: VecDeque<(SentJob, Option<JobStats>)>,
     frozen_until: Time,
+    /// Whether it is heard from while it is frozen.
+    is_stalled: bool,
 }
 
 pub struct SimulatedRun {
     pub kind: RunProfile,
+    user: &'static str,
     done: u32,
     is_open: bool,
     parts_in: Vec<usize>,
@@ -152,6 +159,7 @@ pub struct Simulation {
     unanswered: BTreeMap<WorkerId, Vec<SentJob>>,
     pub runs: BTreeMap<RunRef, SimulatedRun>,
     unfinished: usize,
+    core_limits: HashMap<String, usize>,
     pub score_jobs: usize,
 }
 
@@ -174,8 +182,15 @@ impl Simulation {
             unanswered: BTreeMap::new(),
             runs: BTreeMap::new(),
             unfinished: 0,
+            core_limits: HashMap::new(),
             score_jobs: 0,
         }
+    }
+
+    /// Limits a user's jobs on shared workers. Call it before the simulation runs.
+    pub fn limit_cores(&mut self, user: &str, cores: usize) {
+        self.core_limits.insert(user.to_owned(), cores);
+        self.scheduler.set_core_limits(self.core_limits.clone());
     }
 
     pub fn schedule(&mut self, delay: Duration, event: Event) {
@@ -205,9 +220,23 @@ impl Simulation {
                 for action in actions {
                     self.apply_action(action);
                 }
+                self.check_core_limits();
             }
         }
         self.now
+    }
+
+    fn check_core_limits(&self) {
+        for (user, &limit) in &self.core_limits {
+            let shared = (self.unanswered.iter()).filter(|(id, _)| self.workers[*id].machine.user.is_none());
+            let sent = shared.flat_map(|(&id, jobs)| jobs.iter().map(move |job| (id, job.attempt_id)));
+            let pending = sent.filter_map(|(id, attempt_id)| self.scheduler.pending_job(id, attempt_id));
+            let taken = pending.filter(|(run, _)| self.runs[run].user == user).count();
+            assert!(
+                taken <= limit,
+                "{user} has {taken} jobs on shared workers, and may have {limit}"
+            );
+        }
     }
 
     fn handle_event(&mut self, event: Event) {
@@ -224,6 +253,7 @@ impl Simulation {
                 for (&run, kind) in ids.iter().zip(runs) {
                     let fresh = SimulatedRun {
                         kind,
+                        user: owner,
                         done: 0,
                         is_open: false,
                         parts_in: vec![],
@@ -237,7 +267,7 @@ impl Simulation {
                 }
                 self.studies_to_submit -= 1;
                 self.unfinished += ids.len();
-                self.scheduler.add_study(study, owner, ids, needs);
+                self.scheduler.add_study(study, owner, ids, |run| needs(run, owner));
             }
             Event::Cancel(study) => {
                 self.scheduler.remove_study(study);
@@ -255,13 +285,14 @@ impl Simulation {
                         machine,
                         jobs: VecDeque::new(),
                         frozen_until: Time::ZERO,
+                        is_stalled: false,
                     },
                 );
                 self.unanswered.insert(id, Vec::new());
                 let offer = Offer {
                     threads: machine.threads,
                     memory: machine.memory,
-                    capabilities: capabilities(machine.code),
+                    capabilities: capabilities(machine.code).with_user(machine.user),
                 };
                 self.scheduler.worker_joined(id, offer, self.now);
             }
@@ -272,12 +303,12 @@ impl Simulation {
             }
             Event::Tick => {
                 if self.now.subsec_millis() == 0 {
-                    let awake = self
-                        .workers
-                        .iter()
-                        .filter(|(_, worker)| worker.frozen_until <= self.now);
-                    for (&id, _) in awake {
-                        self.scheduler.renew_lease(id, self.now);
+                    for (&id, worker) in &self.workers {
+                        let is_frozen = worker.frozen_until > self.now;
+                        if !is_frozen || worker.is_stalled {
+                            self.scheduler.renew_lease(id, self.now);
+                            self.scheduler.set_transferring(id, is_frozen, self.now);
+                        }
                     }
                 }
                 self.scheduler.tick(self.now);
@@ -303,7 +334,8 @@ impl Simulation {
     fn inject_fault(&mut self, id: WorkerId, fault: Fault) {
         let mut worker = self.workers.remove(&id).unwrap();
         match fault {
-            Fault::Freeze(span) => {
+            Fault::Freeze(span) | Fault::Stall(span) => {
+                worker.is_stalled = matches!(fault, Fault::Stall(_));
                 worker.frozen_until = self.now + span;
                 self.workers.insert(id, worker);
                 return;
@@ -419,7 +451,12 @@ impl Simulation {
                 ..
             } => {
                 let state = self.runs.get_mut(&run).unwrap();
-                let lacking = state.kind.code & !self.workers[&worker].machine.code;
+                let machine = self.workers[&worker].machine;
+                assert!(
+                    machine.user.is_none_or(|user| user == state.user),
+                    "a user's worker was sent another's job"
+                );
+                let lacking = state.kind.code & !machine.code;
                 assert_eq!(lacking, 0, "a worker was sent a job whose code it lacks");
                 match work {
                     JobKind::Advance => state.is_open = false,
@@ -439,7 +476,7 @@ impl Simulation {
                     .get_mut(&worker)
                     .expect("jobs go only to workers that are there")
                     .push(job);
-                self.schedule(self.workers[&worker].machine.latency, Event::Arrive(worker, job));
+                self.schedule(machine.latency, Event::Arrive(worker, job));
             }
             Action::Cancel { worker, attempt_id } => {
                 if let Some(latency) = self.workers.get(&worker).map(|worker| worker.machine.latency) {

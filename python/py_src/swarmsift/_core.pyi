@@ -41,7 +41,7 @@ def run(
 
 @final
 class Backend:
-    def __new__(cls, threads: int | None, access: Path | None, connect: str | None) -> Self: ...
+    def __new__(cls, threads: int | None, access: Path | None, connect: str | None, memory_mib: int | None) -> Self: ...
 
 @final
 class Results:

@@ -81,6 +81,7 @@ def select(
     access: StrPath | None = None,
     connect: str | None = None,
     threads: int | None = None,
+    memory: int | None = None,
     progress: bool = True,
     **reading: Any,
 ) -> Selection:
@@ -118,7 +119,7 @@ def select(
         "permutations": permutations,
         "seed": seed,
     }
-    task = make_task(X, y, groups, request, reading, backend(threads, access, connect))
+    task = make_task(X, y, groups, request, reading, backend(threads, access, connect, memory))
     classes = classes_in_model_order(y, task)
     fitted, summary, text, html = task.select("data", optional_path(out), Progress(progress))
     return Selection(Model(fitted, classes), summary, text, html)

@@ -56,11 +56,14 @@ def thread_count(threads: int | None) -> int | None:
     return None if threads is None else whole_number(threads, "threads", 1)
 
 
-def backend(threads: int | None, access: StrPath | None = None, connect: str | None = None) -> _core.Backend:
+def backend(
+    threads: int | None, access: StrPath | None = None, connect: str | None = None, memory: int | None = None
+) -> _core.Backend:
     """This machine, or the cluster of the access file."""
     if connect is not None and access is None:
         raise ValueError("`connect` needs the coordinator's access file, in `access`")
-    return _core.Backend(thread_count(threads), optional_path(access), connect)
+    mebibytes = None if memory is None else whole_number(memory, "memory", 1)
+    return _core.Backend(thread_count(threads), optional_path(access), connect, mebibytes)
 
 
 def optional_path(path: StrPath | None) -> Path | None:

@@ -22,6 +22,7 @@ def run(
     *,
     connect: str | None = None,
     threads: int | None = None,
+    memory: int | None = None,
     redo: Sequence[str] = (),
     allow_commands: bool = False,
     progress: bool = True,
@@ -46,6 +47,8 @@ def run(
         An address to dial in place of the one in the access file.
     threads : int, optional
         The threads of this machine that compute. The default is one for each core.
+    memory : int, optional
+        The MiB that this process may use. The default is what the machine, the container, Slurm and `ulimit` allow.
     redo : list of str
         The labels of algorithms whose stored runs are computed again.
     allow_commands : bool
@@ -65,7 +68,7 @@ def run(
         source = Path(study)
     else:
         raise TypeError(f"`study` must be the path of a study file or a dict, not {type(study).__name__}")
-    where, folder = backend(threads, access, connect), optional_path(out)
+    where, folder = backend(threads, access, connect, memory), optional_path(out)
     labels = [redo] if isinstance(redo, str) else redo
     stored = _core.run(source, tables, code.bundles, where, folder, labels, allow_commands, Progress(progress))
     results = Results(stored, folder)

@@ -147,6 +147,8 @@ pub enum WorkerMessage {
     Outcome(AttemptId, JobOutcome),
     /// Renews the worker's lease.
     Heartbeat,
+    /// The same while a dataset or a large message is on its way to or from the worker.
+    Transferring,
     /// The worker is shutting down, and takes no more jobs.
     Draining,
     /// The worker is about to abort.

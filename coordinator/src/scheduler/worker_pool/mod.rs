@@ -5,9 +5,11 @@
 //! - **Prefetch.** Each worker holds a short queue of jobs, so that its threads never wait for the network.
 //! - **Work stealing.** An idle thread takes a job that is still queued on another worker.
 //! - **Speculative execution.** An idle thread runs a second attempt at a late job, and the first outcome counts.
+//! - **Stalls.** Jobs that wait behind a slow link or a long job are given to other workers.
 //! - **Poison jobs.** A job whose workers keep crashing is run in isolation, and fails its run if they still do.
 
 mod placement;
+mod stalls;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -89,6 +91,11 @@ struct WorkerState {
     load: Duration,
     is_draining: bool,
     straggler_until: Option<Time>,
+    transferring_since: Option<Time>,
+    /// Whether it has been transferring for so long that it takes no job.
+    is_stalled: bool,
+    /// Whether every thread has been on its job for so long that it takes no other.
+    is_blocked: bool,
     /// Its entry in [`WorkerPool::available`], if it can take another job.
     priority: Option<Priority>,
 }
@@ -138,6 +145,9 @@ impl WorkerPool {
             load: Duration::ZERO,
             is_draining: false,
             straggler_until: None,
+            transferring_since: None,
+            is_stalled: false,
+            is_blocked: false,
             priority: None,
         };
         self.workers.insert(id, worker);
@@ -421,6 +431,7 @@ impl WorkerPool {
             .position(|assignment| assignment.attempt_id == attempt_id)?;
         let assignment = worker.assigned.remove(position)?;
         worker.load -= assignment.weight;
+        worker.is_blocked &= position >= worker.threads;
         worker.memory.remove(assignment.run, assignment.memory);
         if let Some(next) = worker.assigned.get_mut(worker.threads - 1) {
             next.started.get_or_insert(now);
@@ -442,8 +453,12 @@ impl WorkerPool {
             self.available.remove(&old);
         }
         let load = worker.load / worker.threads as u32;
-        let runs_a_suspect = worker.assigned.front().is_some_and(|assignment| assignment.is_isolated);
-        if !worker.is_draining && load < 2 * PREFETCH && !runs_a_suspect {
+        if !worker.is_draining
+            && !worker.is_stalled
+            && !worker.is_blocked
+            && load < 2 * PREFETCH
+            && !worker.runs_a_suspect()
+        {
             self.counter += 1;
             let (is_straggler, is_busy) = (
                 worker.straggler_until.is_some(),

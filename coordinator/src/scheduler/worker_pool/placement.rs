@@ -13,6 +13,10 @@ impl WorkerState {
         !self.is_draining && self.memory.could_hold(demand.memory) && self.capabilities.covers(demand.capabilities)
     }
 
+    pub(super) fn runs_a_suspect(&self) -> bool {
+        self.assigned.front().is_some_and(|assignment| assignment.is_isolated)
+    }
+
     /// Whether it could do the job beside those that it has.
     pub(super) fn has_room(&self, demand: Demand) -> bool {
         self.could_do(demand) && self.memory.has_room(demand.run, demand.memory)
@@ -31,7 +35,8 @@ impl WorkerPool {
     pub fn worker_for_turn(&self, demand: Demand, goes_first: impl Fn(ActivationId) -> bool) -> Option<WorkerId> {
         self.next_worker(demand).or_else(|| {
             let mut waiting = self.ready.heads().map(|job| self.demand(job));
-            if waiting.any(|other| goes_first(other.run.study) && self.shortage(other).is_none()) {
+            let has_worker = |other| self.workers.values().any(|worker| self.may_use(worker, other));
+            if waiting.any(|other| goes_first(other.run.study) && has_worker(other)) {
                 return None;
             }
             self.first_available(demand, |worker| !self.awaits_suspect(worker))
@@ -62,15 +67,15 @@ impl WorkerPool {
     /// If no worker has room for the job, one that must make room. A worker with a job as large needs no reservation,
     /// since there is room when that ends.
     fn worker_to_reserve(&self, demand: Demand) -> Option<WorkerId> {
-        if !self.core_limits.has_room(demand.capabilities) || self.workers.values().any(|w| w.has_room(demand)) {
+        let mut usable = self.workers.iter().filter(|(_, worker)| self.may_use(worker, demand));
+        if usable
+            .clone()
+            .any(|(_, worker)| worker.memory.has_room(demand.run, demand.memory))
+        {
             return None;
         }
-        let is_suitable =
-            |worker: &WorkerState| worker.could_do(demand) && !worker.memory.holds_as_large(demand.memory);
-        self.workers
-            .iter()
-            .find(|(_, worker)| is_suitable(worker))
-            .map(|(&id, _)| id)
+        let (&id, _) = usable.find(|(_, worker)| !worker.memory.holds_as_large(demand.memory))?;
+        Some(id)
     }
 
     /// The worker that the job would go to now, if any can take it.
@@ -82,17 +87,19 @@ impl WorkerPool {
 
     /// A worker that could run a waiting suspect gets nothing else, so that it empties and can run that alone.
     fn awaits_suspect(&self, worker: &WorkerState) -> bool {
-        self.suspects.heads().any(|job| worker.could_do(self.demand(job)))
+        self.suspects.heads().any(|job| self.may_use(worker, self.demand(job)))
+    }
+
+    /// Whether the worker could do the job once it has room, within the limit on the cores of the job's user.
+    pub(super) fn may_use(&self, worker: &WorkerState, demand: Demand) -> bool {
+        let is_allowed = worker.capabilities.user().is_some() || self.core_limits.has_room(demand.capabilities);
+        is_allowed && !worker.is_stalled && worker.could_do(demand)
     }
 
     fn first_available(&self, demand: Demand, is_wanted: impl Fn(&WorkerState) -> bool) -> Option<WorkerId> {
-        let may_share = self.core_limits.has_room(demand.capabilities);
         self.available.iter().map(|priority| priority.id).find(|&id| {
             let worker = &self.workers[&id];
-            self.reserved != Some(id)
-                && worker.could_do(demand)
-                && (may_share || !self.is_shared(id))
-                && is_wanted(worker)
+            self.reserved != Some(id) && self.may_use(worker, demand) && is_wanted(worker)
         })
     }
 

@@ -112,11 +112,13 @@ impl ReportFilter {
         }
         let test = self.test.unwrap_or(plan.statistics.test);
         let family = self.family.unwrap_or(plan.statistics.family);
+        let statistics = Statistics { test, family };
+        (statistics.check_size(datasets.len(), algorithms.len())).map_err(|error| ReportError::Filter(error.into()))?;
         Ok(ResolvedFilter {
             datasets,
             algorithms,
             control,
-            statistics: Statistics { test, family },
+            statistics,
         })
     }
 }
