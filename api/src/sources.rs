@@ -8,10 +8,11 @@ use swarmsift_diagnostics::Diagnosis;
 use swarmsift_formats::{Loaded, ReadOptions};
 use swarmsift_study::spec::{DataSource, DatasetSpec, ImportRequest, KeyError, ReadDataset};
 use swarmsift_study::{Design, ImportedResults};
-use swarmsift_text::closest;
+use swarmsift_text::{Message, closest};
 
 use crate::catalogue::{self, Cache};
 use crate::data::{dataset_name, source_files};
+use crate::given_splits::SplitSource;
 use crate::{Event, Observer};
 
 pub(crate) struct Sources<'a> {
@@ -21,7 +22,13 @@ pub(crate) struct Sources<'a> {
     pub files: Vec<PathBuf>,
 }
 
-pub(crate) enum Located {
+/// A dataset that has been found.
+pub(crate) struct Located {
+    rows: Rows,
+    splits: SplitSource,
+}
+
+enum Rows {
     File {
         path: PathBuf,
         options: Box<ReadOptions>,
@@ -30,14 +37,17 @@ pub(crate) enum Located {
     Memory(Arc<Dataset>),
 }
 
-impl DataSource for Sources<'_> {
-    type Located = Located;
-
-    fn locate(&mut self, spec: &DatasetSpec, folder: &Path) -> Result<(String, Located), KeyError> {
+impl Sources<'_> {
+    fn locate_rows(&self, spec: &DatasetSpec, folder: &Path) -> Result<(String, Rows), KeyError> {
         let options = spec
             .reading_options::<ReadOptions>()?
             .relative_to(folder)
             .preferring_classes();
+        let file = |path, options, credit| Rows::File {
+            path,
+            options: Box::new(options),
+            credit,
+        };
         match (&spec.data, &spec.path, spec.name.clone()) {
             (Some(_), Some(_), _) => Err(spec.error("a dataset has its `data` in memory or a `path`, not both")),
             (Some(data), None, name) => match spec.reading.keys().next() {
@@ -45,35 +55,17 @@ impl DataSource for Sources<'_> {
                     key,
                     format!("`{key}` is for reading a file, and this data is in memory"),
                 )),
-                None => Ok((name.unwrap_or_else(|| "data".to_owned()), Located::Memory(data.clone()))),
+                None => Ok((name.unwrap_or_else(|| "data".to_owned()), Rows::Memory(data.clone()))),
             },
             (None, Some(path), name) => {
-                let path = folder.join(path);
-                if !path.exists() {
-                    return Err(spec.error(format!("there is no file {}; {}", path.display(), hint(&path))));
-                }
-                let name = name.unwrap_or_else(|| dataset_name(&path));
-                Ok((
-                    name,
-                    Located::File {
-                        path,
-                        options: Box::new(options),
-                        credit: None,
-                    },
-                ))
+                let path = existing(folder.join(path)).map_err(|message| spec.error(message))?;
+                Ok((name.unwrap_or_else(|| dataset_name(&path)), file(path, options, None)))
             }
             (None, None, Some(name)) => {
                 let set = catalogue::find(&name)
                     .map_err(|unknown| spec.error(format!("{unknown}; data of your own needs a `path`")))?;
                 let path = self.cache.require(set).map_err(|error| spec.error(error))?;
-                Ok((
-                    name,
-                    Located::File {
-                        path,
-                        options: Box::new(set.complete(options)),
-                        credit: Some(set.full_credit()),
-                    },
-                ))
+                Ok((name, file(path, set.complete(options), Some(set.full_credit()))))
             }
             (None, None, None) => Err(KeyError::new(
                 "",
@@ -81,45 +73,72 @@ impl DataSource for Sources<'_> {
             )),
         }
     }
+}
 
-    fn read(&mut self, name: &str, located: Located) -> Result<ReadDataset, String> {
-        let (loaded, reading, credit) = match located {
-            Located::Memory(data) => (Loaded::from(Arc::unwrap_or_clone(data)), None, None),
-            Located::File { path, options, credit } => {
+impl DataSource for Sources<'_> {
+    type Located = Located;
+
+    fn locate(&mut self, spec: &DatasetSpec, folder: &Path) -> Result<(String, Located), KeyError> {
+        let (name, rows) = self.locate_rows(spec, folder)?;
+        let options = match &rows {
+            Rows::File { options, .. } => Some(&**options),
+            Rows::Memory(_) => None,
+        };
+        let splits = SplitSource::locate(spec, folder, options)?;
+        Ok((name, Located { rows, splits }))
+    }
+
+    fn read(&mut self, name: &str, Located { rows, splits }: Located) -> Result<ReadDataset, String> {
+        let (loaded, summary, credit) = match rows {
+            Rows::Memory(data) => (Loaded::from(Arc::unwrap_or_clone(data)), None, None),
+            Rows::File { path, options, credit } => {
                 let loaded = swarmsift_formats::read(&path, &options).map_err(|error| error.to_string())?;
                 // A benchmark set is public, wherever it is kept.
                 if credit.is_none() {
                     self.files.extend(source_files(&path, &options));
                 }
-                let reading = loaded.summary();
-                self.observer.notify(Event::DatasetRead {
-                    name,
-                    reading: &reading,
-                });
-                (loaded, Some(reading.to_string()), credit)
+                let summary = loaded.summary();
+                (loaded, Some(summary), credit)
             }
         };
-        let (diagnosis, mut findings) = (Diagnosis::of(&loaded, &[]), Vec::new());
-        for finding in diagnosis.flattering() {
+        let diagnosis = Diagnosis::of(&loaded, &[]);
+        self.files.extend(splits.data_files());
+        let split = splits.apply(loaded)?;
+
+        let reading = match (summary, split.reading) {
+            (Some(train), Some(test)) => Some(Message::new(format!("{} {}", train.template(), test.template()))),
+            (train, _) => train,
+        };
+        if let Some(reading) = &reading {
+            self.observer.notify(Event::DatasetRead { name, reading });
+        }
+        let mut findings = Vec::new();
+        for finding in diagnosis.flattering().chain(&split.finding) {
             self.observer.notify(Event::DatasetFinding { name, finding });
             findings.push(finding.message.to_string());
         }
         let messages = diagnosis.findings.iter().map(|finding| finding.message.to_string());
         Ok(ReadDataset {
             other_findings: messages.filter(|message| !findings.contains(message)).collect(),
-            dataset: loaded.dataset,
-            reading,
+            dataset: split.dataset,
+            reading: reading.map(|reading| reading.to_string()),
             findings,
             credit,
         })
     }
 
     fn import(&mut self, request: &ImportRequest, design: &Design) -> Result<ImportedResults, String> {
-        let path = &request.path;
-        if !path.exists() {
-            return Err(format!("there is no file {}; {}", path.display(), hint(path)));
-        }
+        existing(request.path.clone())?;
         crate::imported::read(request, design)
+    }
+}
+
+/// `path` if it exists, and otherwise a message for the user.
+pub(crate) fn existing(path: PathBuf) -> Result<PathBuf, String> {
+    if path.exists() {
+        Ok(path)
+    } else {
+        Err(format!("there is no file {}; {}", path.display(), hint(&path)))
     }
 }
 

@@ -58,6 +58,8 @@ pub struct Study {
     pub(crate) data: Vec<Arc<Samples>>,
     /// Its Python code, as it was when the study was planned.
     pub(crate) python: Arc<HostPool>,
+    /// The user's files that hold its data.
+    pub(crate) data_files: Vec<PathBuf>,
     /// Who may read its data files, and so its results.
     pub(crate) access: Access,
 }
@@ -131,6 +133,7 @@ impl Study {
             plan,
             data,
             python,
+            data_files: sources.files,
             access,
         })
     }

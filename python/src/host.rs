@@ -39,7 +39,15 @@ pub fn use_this_interpreter(py: Python) -> PyResult<()> {
 pub fn pool_of(optimizers: BTreeMap<String, (String, Vec<u8>)>) -> HostPool {
     let mut pool = HostPool::default();
     for (reference, (identity, contents)) in optimizers {
-        pool.insert(reference, Bundle { identity, contents });
+        let files = Vec::new();
+        pool.insert(
+            reference,
+            Bundle {
+                identity,
+                contents,
+                files,
+            },
+        );
     }
     pool
 }
@@ -74,8 +82,13 @@ impl Host {
 
 impl CodeLoader for Host {
     fn identify(&self, reference: &str, folder: &Path) -> Result<Bundle, String> {
-        let (identity, contents) = self.call(|host| host.call_method1("identify", (reference, folder))?.extract())?;
-        Ok(Bundle { identity, contents })
+        let (identity, contents, files) =
+            self.call(|host| host.call_method1("identify", (reference, folder))?.extract())?;
+        Ok(Bundle {
+            identity,
+            contents,
+            files,
+        })
     }
 
     fn load(&self, bundle: &Bundle) -> Result<(), String> {

@@ -185,6 +185,7 @@ impl<'a> Runner<'a> {
                 plan,
                 data,
                 python: Default::default(),
+                data_files: Vec::new(),
                 access: Access::default(),
             },
             store,

@@ -11,6 +11,7 @@ mod datasets;
 mod fetch;
 mod health;
 mod inspect;
+mod pack;
 mod predict;
 mod report;
 mod run;
@@ -18,6 +19,7 @@ mod score;
 mod select;
 mod status;
 mod submit;
+mod verify;
 mod worker;
 
 use crate::Context;
@@ -39,6 +41,10 @@ pub enum Command {
     Run(run::Args),
     /// Rebuild a results folder's report, tables and figures, or report on part of its study
     Report(report::Args),
+    /// Put a study, its code and its results in one zip file, for a paper's supplement
+    Pack(pack::Args),
+    /// Run the study in a pack again, and check that the results are the same
+    Verify(verify::Args),
     /// List and download the benchmark sets that a study can name
     Datasets(datasets::Args),
     /// Hold studies and hand their work to workers
@@ -84,6 +90,8 @@ impl Command {
             Self::Algorithms(args) => algorithms::run(args, context),
             Self::Run(args) => run::run(args, context),
             Self::Report(args) => report::run(args, context),
+            Self::Pack(args) => pack::run(args, context),
+            Self::Verify(args) => verify::run(args, context),
             Self::Datasets(args) => datasets::run(args, context),
             Self::Coordinator(args) => coordinator::run(args, context),
             Self::Worker(args) => worker::run(args, context),

@@ -11,14 +11,20 @@ use crate::Targets;
 /// Training rows are cross-validated in their turn, which takes two rows or groups.
 const MIN_TRAINING_UNITS: usize = 2;
 
-/// There are too few rows or groups for a split.
+/// Why rows cannot be split.
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
-#[error("{purpose} needs at least {needed} {unit}, and has {found}")]
-pub struct SplitError {
-    purpose: &'static str,
-    unit: &'static str,
-    needed: usize,
-    found: usize,
+pub enum SplitError {
+    /// There are too few rows or groups.
+    #[error("{purpose} needs at least {needed} {unit}, and has {found}")]
+    TooFew {
+        purpose: &'static str,
+        unit: &'static str,
+        needed: usize,
+        found: usize,
+    },
+    /// A split that the user gave does not suit the protocol or the groups.
+    #[error("{0}")]
+    Unsuitable(String),
 }
 
 /// Row numbers, each side in ascending order.
@@ -59,7 +65,7 @@ pub fn holdout(targets: &Targets, test_share: f64, seed: u64) -> Result<Split, S
     }
     let split = Split::around_fold(&sides, 1);
     if split.test.is_empty() {
-        return Err(SplitError {
+        return Err(SplitError::TooFew {
             purpose: "holding rows out",
             unit: "rows of one class",
             needed: 2,
@@ -147,7 +153,7 @@ fn require(purpose: &'static str, needed: usize, units: &[Vec<usize>], targets: 
     if units.len() >= needed {
         Ok(())
     } else {
-        Err(SplitError {
+        Err(SplitError::TooFew {
             purpose,
             unit,
             needed,

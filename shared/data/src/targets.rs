@@ -104,6 +104,12 @@ impl Targets {
         Self { groups, ..self }
     }
 
+    /// The same rows and groups in one stratum, so that splits take no account of the target.
+    #[must_use]
+    pub fn unstratified(&self) -> Self {
+        Self::of_classes(vec![0; self.rows()], 1).with_groups(self.groups.clone())
+    }
+
     pub fn task(&self) -> Task {
         match self.response {
             None => Task::Classification,

@@ -24,11 +24,11 @@ mod training_schema;
 
 use std::path::Path;
 
-use swarmsift_data::Column;
+use swarmsift_data::{Column, GivenSplits};
 
 pub use error::{ErrorKind, ReadError};
 pub use formats::is_catching_panics;
-pub use infer::NewRows;
+pub use infer::{NewRows, TrainAndTest};
 pub use memory::{MemoryTable, Series};
 pub use options::{ColumnRef, Decimal, Delimiter, LetterCase, ReadOptions, TaskChoice, Transform};
 pub use reading::{LeftOutReason, Loaded, Reading, RowNames, Unmatched, minority_count};
@@ -39,6 +39,16 @@ pub use training_schema::TrainingSchema;
 /// Reads a labelled dataset from a file of any supported format.
 pub fn read(path: &Path, options: &ReadOptions) -> Result<Loaded, ReadError> {
     infer::read(path, options).map_err(|error| error.in_file(path))
+}
+
+/// Reads the test file at `path` as `options` read `train`, and joins the two. Their `label_file` is the test file's.
+pub fn read_test_file(path: &Path, train: &Loaded, options: &ReadOptions) -> Result<TrainAndTest, ReadError> {
+    infer::read_test_file(path, train, options).map_err(|error| error.in_file(path))
+}
+
+/// Reads a file that gives each row of `data` its side or fold.
+pub fn read_splits(path: &Path, data: &Loaded) -> Result<GivenSplits, ReadError> {
+    infer::read_splits(path, data).map_err(|error| error.in_file(path))
 }
 
 /// Reads rows to be classified by a model that uses the features `wanted` and whose label was called `label`.

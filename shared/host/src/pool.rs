@@ -48,6 +48,11 @@ impl HostPool {
         self.offered.iter().collect()
     }
 
+    /// The user's own files that the code was read from.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.bundles.values().flat_map(|bundle| &bundle.files)
+    }
+
     /// Imports the code in one host, to learn now whether that can be done.
     pub fn check(&self, code: &PythonCode) -> Result<(), String> {
         let never = AtomicBool::new(false);
@@ -203,6 +208,7 @@ mod tests {
     fn code_is_picked_by_its_identity_and_never_by_its_name() {
         let mut pool = HostPool::default();
         let bundle = Bundle {
+            files: Vec::new(),
             identity: "offered".to_owned(),
             contents: Vec::new(),
         };

@@ -18,6 +18,8 @@ pub struct Bundle {
     pub identity: String,
     /// What the Python package needs to load it.
     pub contents: Vec<u8>,
+    /// The user's own files that it was read from.
+    pub files: Vec<PathBuf>,
 }
 
 /// A message to a host.

@@ -27,7 +27,7 @@ pub mod text;
 
 pub use error::ReportError;
 pub use output::{
-    JudgeSummary, MetricSummary, PAGE, PredictionFiles, RunsUnderWay, SearchFigures, Summary, SummaryRow,
+    JudgeSummary, MetricSummary, PAGE, PredictionFiles, RunsUnderWay, SearchFigures, Summary, SummaryRow, holds_times,
     html_fragment, predictions_csv, summarise, write, write_with,
 };
 pub use results::ReportFilter;

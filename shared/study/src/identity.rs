@@ -97,12 +97,14 @@ impl Lines {
             test_share,
             outer_folds,
             shuffle_labels,
+            stratify,
         }: &Validation,
     ) {
         self.add_unless("protocol", protocol, Protocol::Holdout);
         self.add_unless("test_share", bits(test_share), bits(0.3));
         self.add_unless("outer_folds", outer_folds, 5);
         self.add_unless("shuffle_labels", shuffle_labels, false);
+        self.add_unless("stratify", stratify, true);
     }
 
     fn fitness(
@@ -287,7 +289,7 @@ mod tests {
 
     #[test]
     fn every_setting_gives_an_identity_of_its_own() {
-        let changes: [fn(&mut RunSpec); 32] = [
+        let changes: [fn(&mut RunSpec); 33] = [
             |_| {},
             |spec| spec.fronts = true,
             |spec| spec.pipeline = Some(PipelineSpec::default()),
@@ -302,6 +304,7 @@ mod tests {
             |spec| spec.validation.test_share = 0.25,
             |spec| spec.validation.outer_folds = 3,
             |spec| spec.validation.shuffle_labels = true,
+            |spec| spec.validation.stratify = false,
             |spec| spec.fitness.model = ModelSpec::knn(3),
             |spec| spec.fitness.model = knn(Distance::Manhattan, Votes::Plain),
             |spec| spec.fitness.model = knn(Distance::Euclidean, Votes::Balanced),

@@ -94,6 +94,13 @@ pub struct Validation {
     pub outer_folds: usize,
     /// Permutes the labels afresh for each seed, so that an honest accuracy must be at chance.
     pub shuffle_labels: bool,
+    /// Keeps the classes in proportion in the splits that a seed draws.
+    #[serde(default = "stratifies_by_default")]
+    pub stratify: bool,
+}
+
+fn stratifies_by_default() -> bool {
+    true
 }
 
 impl Default for Validation {
@@ -103,6 +110,7 @@ impl Default for Validation {
             test_share: 0.3,
             outer_folds: 5,
             shuffle_labels: false,
+            stratify: stratifies_by_default(),
         }
     }
 }

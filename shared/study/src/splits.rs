@@ -1,10 +1,9 @@
 //! Which rows each search of a run trains and is tested on.
 
-use std::fmt;
-
-use swarmsift_data::Targets;
 use swarmsift_data::split::{self, Split, SplitError};
+use swarmsift_data::{RowRole, Targets};
 
+use crate::given_split::GivenSplit;
 use crate::{FoldCount, Protocol, Validation};
 
 /// The rows of one search.
@@ -26,41 +25,33 @@ pub struct Splits {
     pub searches: Vec<SearchRows>,
 }
 
-/// What a splits file says of a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RowRole {
-    Train,
-    Test,
-    Fold(u32),
-}
-
-impl fmt::Display for RowRole {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Train => f.write_str("train"),
-            Self::Test => f.write_str("test"),
-            Self::Fold(fold) => fold.fmt(f),
-        }
-    }
-}
-
 impl Splits {
-    /// `folds` is the number of folds of each search's own cross-validation.
+    /// `folds` is the number of folds of each search's own cross-validation, unless those are given.
     pub fn new(targets: &Targets, validation: &Validation, folds: FoldCount, seed: u64) -> Result<Self, SplitError> {
+        let protocol = validation.protocol;
+        let given = GivenSplit::of(targets, protocol, seed)?;
         let targets = if validation.shuffle_labels {
             split::shuffle_labels(targets, seed)
         } else {
             targets.clone()
         };
+        let unstratified = (!validation.stratify).then(|| targets.unstratified());
+        let strata = unstratified.as_ref().unwrap_or(&targets);
         let everything = Split {
             train: (0..targets.rows()).collect(),
             test: Vec::new(),
         };
-        let splits = match validation.protocol {
-            Protocol::Holdout | Protocol::TestAsFitness => vec![split::holdout(&targets, validation.test_share, seed)?],
+        let splits = match protocol {
+            Protocol::Holdout | Protocol::TestAsFitness => vec![match given {
+                Some(given) => given.holdout()?,
+                None => split::holdout(strata, validation.test_share, seed)?,
+            }],
             Protocol::CvOnly => vec![everything],
             Protocol::NestedCv => {
-                let outer = split::folds(&targets, &everything.train, validation.outer_folds, seed, u64::MAX)?;
+                let outer = match given {
+                    Some(given) => given.folds(&everything.train)?,
+                    None => split::folds(strata, &everything.train, validation.outer_folds, seed, u64::MAX)?,
+                };
                 let last = outer.iter().copied().max().unwrap_or(0);
                 (0..=last)
                     .map(|fold| Split::around_fold(&outer, fold))
@@ -68,24 +59,16 @@ impl Splits {
                     .collect()
             }
         };
-        let with_folds = |(round, Split { train, test })| {
-            let cross_validates = validation.protocol != Protocol::TestAsFitness;
+        let with_folds = |(round, Split { train, test }): (u64, Split)| {
             // With two groups, an outer fold trains on one. Its own folds can then only be of rows.
-            let ungrouped = (!test.is_empty() && targets.are_one_group(&train)).then(|| Targets {
-                groups: None,
-                ..targets.clone()
-            });
-            let folds = cross_validates
-                .then(|| {
-                    split::folds(
-                        ungrouped.as_ref().unwrap_or(&targets),
-                        &train,
-                        folds.at_most(),
-                        seed,
-                        round,
-                    )
-                })
-                .transpose()?;
+            let ungrouped =
+                (!test.is_empty() && strata.are_one_group(&train)).then(|| strata.clone().with_groups(None));
+            let strata = ungrouped.as_ref().unwrap_or(strata);
+            let folds = match given {
+                _ if protocol == Protocol::TestAsFitness => None,
+                Some(given) if given.has_inner_folds() => Some(given.folds(&train)?),
+                _ => Some(split::folds(strata, &train, folds.at_most(), seed, round)?),
+            };
             Ok(SearchRows { train, test, folds })
         };
         let searches = (0..).zip(splits).map(with_folds).collect::<Result<_, _>>()?;

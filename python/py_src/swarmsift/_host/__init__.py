@@ -29,8 +29,9 @@ class Host:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
 
-    def identify(self, reference: str, folder: Path) -> tuple[str, bytes]:
-        return sources.of_reference(reference, folder, [str(folder)]).pack()
+    def identify(self, reference: str, folder: Path) -> tuple[str, bytes, list[Path]]:
+        bundle = sources.of_reference(reference, folder, [str(folder)])
+        return *bundle.pack(), list(bundle.sources)
 
     def load(self, identity: str, contents: bytes) -> None:
         self._code[identity] = Code(sources.Bundle.unpack(contents))

@@ -285,3 +285,8 @@ impl TraceReader {
         self.migrations_file.finish()
     }
 }
+
+/// Whether the file with this path in a results folder holds times, which differ from one repeat to the next.
+pub fn holds_times(name: &str) -> bool {
+    ["times.csv", "tables/time.csv", "tables/time.tex"].contains(&name)
+}

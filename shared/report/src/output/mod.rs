@@ -18,6 +18,7 @@ mod under_way;
 use std::path::Path;
 
 pub use columns::CsvHeaders;
+pub use csv_files::holds_times;
 pub use html_fragment::html_fragment;
 pub use live_searches::SearchFigures;
 pub use predictions::PredictionFiles;

@@ -14,6 +14,7 @@ pub fn caveats(analysis: &Analysis) -> Vec<String> {
     let all = [
         optimistic(results),
         shuffled(results),
+        fixed_test_rows(results),
         unfinished(results),
         failed(results),
         unranked(analysis),
@@ -62,6 +63,14 @@ fn shuffled(results: &ResultGrid) -> Option<String> {
         _ => "The target was shuffled for every seed, so an honest score is at chance.",
     };
     results.plan.validation.shuffle_labels.then(|| caveat.to_owned())
+}
+
+fn fixed_test_rows(results: &ResultGrid) -> Option<String> {
+    let fixed = results.datasets.iter().filter(|dataset| dataset.splits.is_fixed);
+    let names = list(fixed.map(|dataset| &dataset.entry.name));
+    (!names.is_empty()).then(|| {
+        format!("In {names} every seed has the same test rows. So intervals and p-values show how the searches vary, and not how another sample would.")
+    })
 }
 
 fn unfinished(results: &ResultGrid) -> Option<String> {

@@ -18,22 +18,26 @@ pub struct SplitShape {
     test_sets: usize,
     is_grouped: bool,
     /// Whether there are several seeds, and all have the same test rows.
-    is_fixed: bool,
+    pub is_fixed: bool,
 }
 
 impl SplitShape {
     pub fn read(store: &Store, plan: &Plan, dataset: usize) -> Result<Self, ReportError> {
         let targets = store.targets(plan.datasets[dataset].digest)?;
         let is_grouped = targets.groups.is_some();
-        // Without groups, the splits of all seeds have one size.
-        let seeds = plan.seeds.iter().take(if is_grouped { usize::MAX } else { 3 });
+        let is_given = targets.given_splits.is_some();
+        // Without groups, the splits that seeds draw have one size.
+        let seeds = plan
+            .seeds
+            .iter()
+            .take(if is_grouped || is_given { usize::MAX } else { 3 });
         let (mut test, mut train, mut first) = (0, 0, None);
         let mut shape = Self {
             test_to_train: None,
             reported_rows: [usize::MAX, 0],
             test_sets: 0,
             is_grouped,
-            is_fixed: plan.seeds.len() > 1 && plan.validation.protocol != Protocol::NestedCv && !is_grouped,
+            is_fixed: is_given && plan.seeds.len() > 1,
         };
         for &seed in seeds {
             let splits = plan.splits(&targets, plan.control, seed)?;
@@ -43,8 +47,8 @@ impl SplitShape {
             test += tested.iter().map(|search| search.test.len()).sum::<usize>();
             train += tested.iter().map(|search| search.train.len()).sum::<usize>();
             shape.test_sets = tested.len();
-            let test_rows = &splits.searches[0].test;
-            shape.is_fixed &= first.get_or_insert_with(|| test_rows.clone()) == test_rows;
+            let test_sets = Vec::from_iter(tested.iter().map(|search| search.test.clone()));
+            shape.is_fixed &= !test_sets.is_empty() && *first.get_or_insert_with(|| test_sets.clone()) == test_sets;
         }
         if plan.validation.protocol.is_held_out() && !shape.is_fixed {
             shape.test_to_train = Some(test as f64 / train as f64);
@@ -79,13 +83,10 @@ pub fn describe_protocol(results: &ResultGrid) -> String {
         Protocol::CvOnly => "the same cross-validation that the search optimised".to_owned(),
         Protocol::TestAsFitness => format!("the same {} that the search optimised", describe_test_rows(results)),
     };
-    let has_test_rows = validation.protocol != Protocol::CvOnly;
     let remarks = [
         (shapes().all(|shape| shape.is_grouped), ", groups kept whole"),
-        (
-            has_test_rows && shapes().all(|shape| shape.is_fixed),
-            ", one fixed split",
-        ),
+        (shapes().all(|shape| shape.is_fixed), ", one fixed split"),
+        (!validation.stratify, ", not stratified"),
         (validation.shuffle_labels, ", labels shuffled"),
     ];
     let remarks: String = remarks

@@ -11,7 +11,16 @@ use super::{ImportRequest, KeyError, SpecValue, Table, decode};
 use crate::{DatasetEntry, Design, ImportedResults};
 
 /// The keys of a dataset's table that are not options for reading it.
-const KEYS: [&str; 5] = ["path", "name", "max_features", "keep", "positive"];
+const KEYS: [&str; 8] = [
+    "path",
+    "name",
+    "test_path",
+    "test_label_file",
+    "split_file",
+    "max_features",
+    "keep",
+    "positive",
+];
 
 /// One `[[datasets]]` table: a file, a benchmark set, or data in memory.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,6 +30,12 @@ pub struct DatasetSpec {
     pub path: Option<PathBuf>,
     /// Its name in the results; by default the file's stem. With no `path` and no `data`, it names a benchmark set.
     pub name: Option<String>,
+    /// A file of test rows, which every seed then has.
+    pub test_path: Option<PathBuf>,
+    /// The labels of the test file, if they are in a file of their own.
+    pub test_label_file: Option<PathBuf>,
+    /// A file that gives each row's side or fold.
+    pub split_file: Option<PathBuf>,
     /// A cap on the subset size, for every algorithm.
     pub max_features: Option<usize>,
     /// The names of features that every subset includes.

@@ -8,6 +8,7 @@ mod datasets;
 mod decode;
 mod error;
 mod fitness;
+mod given_splits;
 mod imported;
 mod models;
 mod planning;
@@ -52,6 +53,8 @@ pub struct StudySpec {
     pub outer_folds: Option<usize>,
     /// Permutes the labels afresh for each seed.
     pub shuffle_labels: bool,
+    /// Whether the splits that a seed draws keep the classes in proportion, as they do by default.
+    pub stratify: Option<bool>,
     /// How long each search may go on.
     pub budget: BudgetSpec,
     /// `model` and its hyperparameters, `folds`, `alpha`, `scaling` and `error`. A list sweeps.

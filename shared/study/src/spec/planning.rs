@@ -13,8 +13,7 @@ use super::sweep::{MAX_SETTINGS, grid};
 use super::{BudgetSpec, DataSource, KeyError, PythonSource, SpecError, StudySpec};
 use crate::algorithm_config::qualify_shared_keys;
 use crate::{
-    AlgorithmConfig, DatasetEntry, Design, Plan, Protocol, PythonNeed, Registry, Splits, SweptValue, Validation,
-    find_by_label,
+    AlgorithmConfig, DatasetEntry, Design, Plan, Protocol, PythonNeed, Registry, SweptValue, Validation, find_by_label,
 };
 
 const DEFAULT_ITERATIONS: u64 = 100;
@@ -65,6 +64,11 @@ impl StudySpec {
         needs().map_err(|error| self.origin.locate(error))
     }
 
+    /// The study's seeds.
+    pub fn seed_list(&self) -> Result<Vec<u64>, SpecError> {
+        self.seeds.resolve().map_err(|error| self.origin.locate(error))
+    }
+
     fn try_plan(
         &self,
         registry: &dyn Registry,
@@ -78,7 +82,7 @@ impl StudySpec {
         let control = self.control_position(&algorithms)?;
         let judges = self.resolve_judges(python)?;
         // Data is read last, because that is the only slow part.
-        let (datasets, data): (_, Vec<_>) = self.read_datasets(&validation, seeds[0], source)?.into_iter().unzip();
+        let (datasets, data): (_, Vec<_>) = self.read_datasets(source)?.into_iter().unzip();
         let file_stem = || Some(self.origin.path()?.file_stem()?.to_string_lossy().into_owned());
         let name = self
             .name
@@ -99,6 +103,7 @@ impl StudySpec {
             imported: Vec::new(),
         };
         design.check_task()?;
+        self.fit_to_splits(&mut design, &data)?;
         check_rows(&design, &data)?;
         design.imported = self.import(&design, source)?;
         let plan = Plan::new(design, registry).map_err(|error| KeyError::new("", error))?;
@@ -112,6 +117,7 @@ impl StudySpec {
             test_share: self.test_share.unwrap_or(default.test_share),
             outer_folds: self.outer_folds.unwrap_or(default.outer_folds),
             shuffle_labels: self.shuffle_labels,
+            stratify: self.stratify.unwrap_or(default.stratify),
         };
         validation.check()?;
         let unused = |key| {
@@ -210,12 +216,7 @@ impl StudySpec {
         })
     }
 
-    fn read_datasets(
-        &self,
-        validation: &Validation,
-        seed: u64,
-        source: &mut impl DataSource,
-    ) -> Result<Vec<(DatasetEntry, Arc<Samples>)>, KeyError> {
+    fn read_datasets(&self, source: &mut impl DataSource) -> Result<Vec<(DatasetEntry, Arc<Samples>)>, KeyError> {
         if self.datasets.is_empty() {
             return Err(KeyError::new(
                 "",
@@ -245,10 +246,6 @@ impl StudySpec {
             let read = source
                 .read(&name, located)
                 .map_err(|message| at(position, spec.error(message)))?;
-            // Whether rows can be split at all does not depend on the seed or the number of inner folds.
-            if let Err(error) = Splits::new(read.dataset.samples().targets(), validation, 2.into(), seed) {
-                return Err(at(position, spec.error(format!("`{name}` is too small: {error}"))));
-            }
             let entry = spec.entry(name, &read).map_err(|error| at(position, error))?;
             datasets.push((entry, Arc::new(read.dataset.into_samples())));
         }
