@@ -36,7 +36,8 @@ fn results_are_no_more_readable_than_their_data() {
     set_mode(0o600);
     sandbox.ok("run study.toml --out results");
     sandbox.ok("report results --out elsewhere");
-    for folder in ["results", "elsewhere", "fetched", "state/datasets"] {
+    sandbox.ok("select wine.csv --algorithm anova --repeats 1 --out panel");
+    for folder in ["results", "elsewhere", "panel", "fetched", "state/datasets"] {
         assert_eq!(widest_access(&sandbox, folder), 0, "{folder}");
     }
 }

@@ -178,8 +178,8 @@ impl<'a> Runner<'a> {
     fn run(&mut self, plan: Option<Plan>) -> Result<Vec<Vec<RunResult>>> {
         let Some(plan) = plan else { return Ok(Vec::new()) };
         let data = vec![self.samples.clone()];
-        // The folder of the runs is closed as a whole.
-        let store = open_store(self.folder.as_deref(), &Access::default())?;
+        // The folder of the runs is as closed as the data.
+        let store = open_store(self.folder.as_deref(), &Access::of(self.folder.as_deref()))?;
         let (id, store) = self.backend.compute(
             Study {
                 plan,
