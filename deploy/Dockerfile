@@ -10,14 +10,14 @@ RUN mkdir -p /out/empty && if [ ! -x /out/swarmsift ]; then deploy/build-static 
 
 FROM ${RUNTIME_IMAGE}
 COPY --from=build /out/swarmsift /usr/local/bin/swarmsift
-# For `swarmsift datasets fetch`.
-COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY LICENSE-* /usr/share/doc/swarmsift/
 # A new volume takes its owner from the folder that it covers.
 COPY --from=build --chown=65532:65532 /out/empty /state
 COPY --from=build --chown=65532:65532 /out/empty /access
 COPY --from=build --chown=65532:65532 /out/empty /worker-access
 COPY --from=build --chown=65532:65532 /out/empty /scratch
+# For `swarmsift datasets fetch`. It comes last: Docker's older builder fails on a COPY after one that changed nothing.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 # There is no /tmp for SQLite to spill into.
 ENV SQLITE_TMPDIR=/state
 USER 65532:65532
