@@ -42,15 +42,16 @@ AGAINST_NUMPY = [
     ("Leukemia_3.mat", 5612, 1024),
     ("Isolet.mat", 308, 8),
 ]
-# Other files, from few rows to many and from few columns to many, for every k and distance.
+# Other files, from few rows to many and from few columns to many, the last sparse, for every k and distance.
 SHAPES = [
-    ("Zoo.csv", 8, 1024),
+    ("Zoo.csv", 8, 4096),
     ("DLBCL.mat", 2700, 512),
-    ("Sonar.csv", 30, 512),
-    ("Ionosphere.csv", 3, 256),
-    ("Exactly.csv", 6, 64),
+    ("Sonar.csv", 30, 2048),
+    ("Ionosphere.csv", 3, 1024),
+    ("Exactly.csv", 6, 512),
     ("COIL20.mat", 512, 4),
     ("madelon.mat", 50, 4),
+    ("BASEHOCK.mat", 2400, 2),
 ]
 NEIGHBOURS = [1, 5, 11, 17, 31, 51]
 AGAINST_SCIKIT_LEARN = [

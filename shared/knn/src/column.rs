@@ -2,6 +2,8 @@
 
 use crate::lanes::MAX_LANES;
 
+const LARGE_PRIME: usize = 1_000_003;
+
 /// Summary statistics of one column.
 #[derive(Clone, Copy)]
 pub struct ColumnStats {
@@ -39,8 +41,13 @@ impl ColumnStats {
         let (low, high) = min_max(&lows, &highs);
         let centre = if low == high { low } else { low / 2.0 + high / 2.0 };
 
+        // Rows are sorted by class, so each few of the first half are paired with an arbitrary place in the second.
         let (front, back) = padded[..rows].split_at(rows / 2);
-        let same: u32 = front.iter().zip(back).map(|(a, b)| u32::from(a == b)).sum();
+        let mut same = 0;
+        for (index, some) in front.chunks(8).enumerate() {
+            let others = &back[index * LARGE_PRIME % (back.len() + 1 - some.len())..];
+            same += some.iter().zip(others).map(|(a, b)| u32::from(a == b)).sum::<u32>();
+        }
         // Two values of a ternary column are equal at least so often, whatever the sample says.
         let least_probability = if codes.is_some() { 1.0 / 3.0 } else { 0.0 };
         Self {

@@ -1,6 +1,6 @@
 //! The kernel's entry point: it runs a [`Route`], and is compiled once for each instruction set.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use swarmsift_data::Mask;
 
@@ -9,18 +9,16 @@ use crate::base_mask::{BaseMask, select};
 use crate::block::QueryBlocks;
 use crate::distance::quantized_table::QuantizationCache;
 use crate::distance::quantizer::Quantizer;
+use crate::distance::width_limit::Work;
 use crate::distance::{ExactDistance, PairDistance, QuantizedDistance};
 use crate::kd_tree::KdTree;
-use crate::lanes::{Lanes, MAX_LANES};
+use crate::lanes::Lanes;
 use crate::route::{CostModel, Route};
 use crate::scan;
 use crate::table::{FeatureIndex, SortedTable, StridedMatrix};
 use crate::threads::ThreadCount;
 use crate::tiled::TiledSearch;
 use crate::top_k::MAX_LISTED_K;
-
-/// Quantized distances have saved time if at most one in this many queries is left to a scan.
-const QUERIES_PER_AFFORDABLE_SCAN: usize = 8;
 
 /// One mask to search a table's neighbours with, and how.
 #[derive(Clone, Copy)]
@@ -73,6 +71,7 @@ impl<L: Lanes + 'static> Kernel for L {
             costs,
             exact: OnceCell::new(),
             approximate: OnceCell::new(),
+            work: Cell::default(),
         })
     }
 }
@@ -86,6 +85,18 @@ struct Evaluation<'a, L> {
     costs: CostModel,
     exact: OnceCell<ExactDistance<L>>,
     approximate: OnceCell<Option<Approximation<'a>>>,
+    work: Cell<Work>,
+}
+
+impl<L> Drop for Evaluation<'_, L> {
+    fn drop(&mut self) {
+        if let Some(Some(_)) = self.approximate.get() {
+            let Request { table, cache, .. } = self.request;
+            cache
+                .width_limit
+                .record(self.features.len(), self.work.get().has_paid(table.rows));
+        }
+    }
 }
 
 /// Quantized distances, and the exact values to re-rank from.
@@ -101,20 +112,14 @@ impl<L: Lanes + 'static> Search for Evaluation<'_, L> {
         let mut answers = match self.by_tree() {
             Some(answers) => return answers,
             None => match self.tiled() {
-                Some(tiled) => tiled.answer(&QueryBlocks::all::<L>(table)),
+                Some(tiled) => {
+                    let uses = if table.queries == table.rows { 2 } else { 1 };
+                    self.search_tiles(&tiled, &QueryBlocks::all::<L>(table), uses)
+                }
                 None => Answers::undecided(table, question, table.queries),
             },
         };
         let undecided = answers.undecided_positions();
-        if let Some(Some(_)) = self.approximate.get() {
-            // Each scan packs the exact values, and takes a whole vector of queries.
-            let scanned = undecided.len().next_multiple_of(MAX_LANES);
-            let limit = &self.request.cache.width_limit;
-            limit.record(
-                self.features.len(),
-                scanned * QUERIES_PER_AFFORDABLE_SCAN <= table.queries,
-            );
-        }
         if !undecided.is_empty() {
             answers.put(&undecided, &self.scan(&undecided));
         }
@@ -123,7 +128,7 @@ impl<L: Lanes + 'static> Search for Evaluation<'_, L> {
 
     fn screen(&self, queries: &[usize]) -> Answers {
         match self.tiled() {
-            Some(tiled) => tiled.answer(&QueryBlocks::gather::<L>(tiled.distance, queries)),
+            Some(tiled) => self.search_tiles(&tiled, &QueryBlocks::gather::<L>(tiled.distance, queries), 1),
             None => self.scan(queries),
         }
     }
@@ -136,6 +141,10 @@ impl<L: Lanes + 'static> Search for Evaluation<'_, L> {
             ..
         } = self.request;
         let (lanes, exact) = (self.lanes, self.exact());
+        self.work.update(|work| Work {
+            scanned: work.scanned + queries.len().div_ceil(L::COUNT) * table.rows,
+            ..work
+        });
         threads.map_chunks(queries, &|queries| scan::answer(lanes, table, exact, question, queries))
     }
 
@@ -167,6 +176,17 @@ impl<'a, L: Lanes + 'static> Evaluation<'a, L> {
         visits
             .is_none_or(|visits| self.costs.favours_traversal(visits))
             .then(|| tree.answer(self.lanes, threads))
+    }
+
+    /// Runs a tiled search in which each distance has so many `uses`, and counts its work.
+    fn search_tiles(&self, tiled: &TiledSearch<L>, queries: &QueryBlocks, uses: usize) -> Answers {
+        let (answers, reranked) = tiled.answer(queries);
+        self.work.update(|work| Work {
+            tiled: work.tiled + queries.blocks * self.request.table.rows / uses,
+            reranked: work.reranked + reranked,
+            ..work
+        });
+        answers
     }
 
     /// The tiled search of this route. `None` if the queries must be scanned.

@@ -22,6 +22,9 @@
 //! | Scan | Many ties, k above 100, and undecided queries | `scan` takes all of a query's exact distances, finds the k-th, and counts. |
 //! | k-d tree | Many equal rows, or many rows in few columns | `kd_tree` merges equal rows, and prunes distant ones by their bounding boxes. If a sample of searches is too slow, another route takes over. |
 //!
+//! On very many noisy columns, quantized distances leave so much in doubt that exact ones are faster. A table learns
+//! from how many columns on that is so (`distance::width_limit`).
+//!
 //! The prequantized and delta routes need one scale for the whole table, so they are not taken if its columns differ
 //! much in range, as unscaled data usually does. Memory is linear in rows, except that the delta route keeps a matrix of
 //! distances for up to 2,048 rows (16 MB a thread), and very wide masks one for up to 512.

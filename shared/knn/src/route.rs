@@ -135,7 +135,8 @@ impl CostModel {
             Route::Tiled
         } else if has_base {
             Route::Delta
-        } else if QuantizedTable::is_worthwhile(table, features) && cache.request_quantized_table() {
+        } else if QuantizedTable::is_worthwhile(table, features) && cache.request_quantized_table(table, features.len())
+        {
             Route::Prequantized
         } else if is_costly_to_scan && table.rows <= MAX_RERANKED_ROWS {
             Route::Reranked

@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut, Range};
 const CACHE_LINE: usize = 64;
 /// A larger buffer is freed, so that one large dataset does not hold memory for good.
 const MAX_POOLED_BYTES: usize = 16 << 20;
-const MAX_POOLED_BUFFERS: usize = 8;
+const MAX_POOLED_BUFFERS: usize = 12;
 /// Buffers of this many items are pooled apart, so that no more of them are made than are in use at once.
 const MIN_LARGE_LEN: usize = 1 << 16;
 

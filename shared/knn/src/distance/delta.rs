@@ -52,7 +52,7 @@ impl<'a, L: Lanes> DeltaDistance<'a, L> {
 impl<L: Lanes> PairDistance for DeltaDistance<'_, L> {
     fn compute(&self, block: Block, rows: Range<usize>, tag_mask: i32, out: &mut [i32]) {
         let (lanes, tile_size) = (self.lanes, L::COUNT * L::COUNT);
-        let mut removed = Scratch::uncleared(out.len());
+        let [mut removed, mut cached] = [(); 2].map(|()| Scratch::uncleared(out.len()));
         for ((change, range), out) in self
             .changes
             .iter()
@@ -76,9 +76,10 @@ impl<L: Lanes> PairDistance for DeltaDistance<'_, L> {
         lanes.vectorize(
             #[inline(always)]
             || {
+                self.cached.copy_tiles::<L>(block, &rows, &mut cached);
                 let changes = out.chunks_exact_mut(tile_size).zip(removed.chunks_exact(tile_size));
-                for (other, (added, removed)) in (rows.start / L::COUNT..rows.end.div_ceil(L::COUNT)).zip(changes) {
-                    let mut tile = self.cached.tile(lanes, block, other);
+                for (cached, (added, removed)) in cached.chunks_exact(tile_size).zip(changes) {
+                    let mut tile = lanes.transpose(cached);
                     let changes = added.chunks_exact_mut(L::COUNT).zip(removed.chunks_exact(L::COUNT));
                     for (&cached, (added, removed)) in tile.as_mut().iter().zip(changes) {
                         let distances = cached - lanes.ints(removed) + lanes.ints(added) + allowance;

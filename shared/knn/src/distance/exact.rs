@@ -6,7 +6,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::quantizer::ErrorBound;
-use super::sparse::{self, OccupiedColumns};
+use super::sparse::{self, SparseBlocks};
 use super::{DistanceMatrix, PairDistance, ROW_UNROLL, Summation, ternary};
 use crate::block::{Block, gather_words};
 use crate::lanes::{Lanes, load};
@@ -14,8 +14,10 @@ use crate::rule::Metric;
 use crate::scratch::Scratch;
 use crate::table::{FeatureIndex, SortedTable};
 
-/// The columns copied at a time, so that both reads and writes are mostly consecutive.
+/// The columns of a tall table that are copied at a time, so that both reads and writes are mostly consecutive.
 const COPIED_COLUMNS: usize = 8;
+/// Up to so many blocks, the CPU keeps up with writes to each, and one column is copied at a time.
+const MAX_SHORT_BLOCKS: usize = 16;
 /// A table of at most so many rows, with more selected values than fit the cache, is summed a few columns at a time.
 const MAX_STREAMED_ROWS: usize = 512;
 const MIN_STREAMED_VALUES: usize = 200_000;
@@ -27,6 +29,7 @@ pub struct ExactDistance<L> {
     packing: Packing,
     /// The number of 32-bit words in one block.
     block_len: usize,
+    /// Empty if the packing holds the values.
     packed: Scratch,
 }
 
@@ -34,7 +37,7 @@ pub struct ExactDistance<L> {
 enum Packing {
     Floats(Summation),
     /// As floats, of which most can be skipped.
-    Sparse(Summation, OccupiedColumns),
+    Sparse(Summation, SparseBlocks),
     /// As [`ternary`] codes.
     Ternary(Metric),
     /// Not at all: the distances are summed already.
@@ -50,14 +53,18 @@ impl<L: Lanes> ExactDistance<L> {
             );
             let vectors = features.len().div_ceil(ternary::COLUMNS_PER_LANE);
             (Packing::Ternary(table.rule.metric), vectors, packed)
-        } else if sparse::applies_to(table, features) {
-            let vectors = features.len() + sparse::flag_vectors(features.len());
-            let (summation, mut packed) = pack_floats::<L>(table, features, vectors);
-            let occupied = lanes.vectorize(
+        } else if sparse::applies_to(table, features)
+            && let Some(blocks) = lanes.vectorize(
                 #[inline(always)]
-                || OccupiedColumns::new(lanes, table, features, &mut packed),
-            );
-            (Packing::Sparse(summation, occupied), vectors, packed)
+                || SparseBlocks::new(lanes, table, features),
+            )
+        {
+            let summation = Summation::new(table.rule.metric, table.column_stats(features));
+            (
+                Packing::Sparse(summation, blocks),
+                features.len(),
+                Scratch::uncleared(0),
+            )
         } else if table.rows <= MAX_STREAMED_ROWS && table.rows * features.len() >= MIN_STREAMED_VALUES {
             (
                 Packing::Summed(Self::stream(lanes, table, features)),
@@ -76,10 +83,16 @@ impl<L: Lanes> ExactDistance<L> {
     }
 
     fn of_floats(lanes: L, table: &SortedTable, features: &[FeatureIndex]) -> Self {
-        let (summation, packed) = pack_floats::<L>(table, features, features.len());
+        let packed = lanes.vectorize(
+            #[inline(always)]
+            || match table.rows.div_ceil(L::COUNT) {
+                ..=MAX_SHORT_BLOCKS => pack_floats::<L, 1>(table, features),
+                _ => pack_floats::<L, COPIED_COLUMNS>(table, features),
+            },
+        );
         Self {
             lanes,
-            packing: Packing::Floats(summation),
+            packing: Packing::Floats(Summation::new(table.rule.metric, table.column_stats(features))),
             block_len: features.len() * L::COUNT,
             packed,
         }
@@ -104,15 +117,19 @@ impl<L: Lanes> ExactDistance<L> {
     }
 
     #[inline(always)]
+    fn queries<'a>(&'a self, block: Block<'a>) -> &'a [i32] {
+        match block {
+            Block::Aligned(block) => self.block(block),
+            Block::Gathered { words, .. } => words,
+        }
+    }
+
+    #[inline(always)]
     fn block(&self, block: usize) -> &[i32] {
         &self.packed[block * self.block_len..][..self.block_len]
     }
 
     fn add_up(&self, block: Block, rows: Range<usize>, output: Output, out: &mut [i32]) {
-        let queries = match block {
-            Block::Aligned(block) => self.block(block),
-            Block::Gathered { words, .. } => words,
-        };
         let (lanes, zeros) = (self.lanes, [self.lanes.int(0); ROW_UNROLL]);
         let kept_bits = match output {
             Output::Keys { tag_mask } => !tag_mask,
@@ -121,56 +138,48 @@ impl<L: Lanes> ExactDistance<L> {
         lanes.vectorize(
             #[inline(always)]
             move || match &self.packing {
-                Packing::Floats(summation) => self.for_groups(
-                    (rows, kept_bits, out),
-                    #[inline(always)]
-                    |_, rows, lane, out| {
-                        let so_far = if let Output::Added = output {
-                            load::<L, ROW_UNROLL>(lanes, out)
-                        } else {
-                            zeros
-                        };
-                        summation.distances(
-                            lanes,
-                            so_far,
-                            floats(queries)
-                                .chunks_exact(L::COUNT)
-                                .zip(floats(rows).chunks_exact(L::COUNT)),
-                            #[inline(always)]
-                            |(queries, rows), row| lanes.floats(queries) - rows[lane + row],
-                        )
-                    },
-                ),
-                Packing::Sparse(summation, occupied) => {
-                    let (of_queries, mut columns) = (occupied.in_lanes::<L>(queries, 0..L::COUNT), Vec::new());
-                    self.for_groups(
+                Packing::Floats(summation) => {
+                    let queries = floats(self.queries(block));
+                    Self::for_groups(
                         (rows, kept_bits, out),
                         #[inline(always)]
-                        |group, rows, lane, _| {
-                            let (queries, rows) = (floats(queries), floats(rows));
-                            let values = |&column: &u32| {
-                                let start = column as usize * L::COUNT;
-                                (&queries[start..start + L::COUNT], &rows[start..start + L::COUNT])
+                        |first, out| {
+                            let so_far = match output {
+                                Output::Added => load::<L, ROW_UNROLL>(lanes, out),
+                                Output::Keys { .. } => zeros,
                             };
-                            summation.distances(
-                                lanes,
-                                zeros,
-                                occupied.list(&of_queries, group, &mut columns).iter().map(values),
-                                #[inline(always)]
-                                |(queries, rows), row| lanes.floats(queries) - rows[lane + row],
-                            )
+                            let rows = floats(self.block(first / L::COUNT));
+                            let columns = queries.chunks_exact(L::COUNT).zip(rows.chunks_exact(L::COUNT));
+                            sum_columns(lanes, summation, so_far, columns, first)
                         },
                     );
                 }
-                Packing::Ternary(metric) => self.for_groups(
-                    (rows, kept_bits, out),
-                    #[inline(always)]
-                    |_, rows, lane, _| ternary::distances(lanes, *metric, queries, rows, lane),
-                ),
+                Packing::Sparse(summation, blocks) => {
+                    let (queries, mut buffer) = (blocks.queries(lanes, block), Vec::new());
+                    Self::for_groups(
+                        (rows, kept_bits, out),
+                        #[inline(always)]
+                        |first, _| {
+                            let columns = blocks.columns::<L>(&queries, first / ROW_UNROLL, &mut buffer);
+                            sum_columns(lanes, summation, zeros, columns, first)
+                        },
+                    );
+                }
+                Packing::Ternary(metric) => {
+                    let queries = self.queries(block);
+                    Self::for_groups(
+                        (rows, kept_bits, out),
+                        #[inline(always)]
+                        |first, _| {
+                            ternary::distances(lanes, *metric, queries, self.block(first / L::COUNT), first % L::COUNT)
+                        },
+                    );
+                }
                 Packing::Summed(matrix) => {
-                    let others = rows.start / L::COUNT..rows.end.div_ceil(L::COUNT);
-                    for (other, out) in others.zip(out.chunks_exact_mut(L::COUNT * L::COUNT)) {
-                        let mut tile = matrix.tile(lanes, block, other);
+                    matrix.copy_tiles::<L>(block, &rows, out);
+                    let tiles = rows.end.div_ceil(L::COUNT) - rows.start / L::COUNT;
+                    for out in out.chunks_exact_mut(L::COUNT * L::COUNT).take(tiles) {
+                        let mut tile = lanes.transpose(out);
                         for (&distances, out) in tile.as_mut().iter().zip(out.chunks_exact_mut(L::COUNT)) {
                             (distances & kept_bits).store_slice(out);
                         }
@@ -180,23 +189,40 @@ impl<L: Lanes> ExactDistance<L> {
         );
     }
 
-    /// Writes the `distances` to each group of rows. It is given a group, its block, its first lane and its output.
+    /// Writes the `distances` to each group of rows. It is given the group's first row and its output.
     #[inline(always)]
     fn for_groups(
-        &self,
         (rows, kept_bits, out): (Range<usize>, i32, &mut [i32]),
-        mut distances: impl FnMut(usize, &[i32], usize, &[i32]) -> [L::Ints; ROW_UNROLL],
+        mut distances: impl FnMut(usize, &[i32]) -> [L::Ints; ROW_UNROLL],
     ) {
         let groups = rows.start / ROW_UNROLL..rows.end.div_ceil(ROW_UNROLL);
         let out = &mut out[groups.start * ROW_UNROLL % L::COUNT * L::COUNT..];
         for (group, out) in groups.zip(out.chunks_exact_mut(ROW_UNROLL * L::COUNT)) {
-            let first = group * ROW_UNROLL;
-            let distances = distances(group, self.block(first / L::COUNT), first % L::COUNT, out);
+            let distances = distances(group * ROW_UNROLL, out);
             for (distances, out) in distances.into_iter().zip(out.chunks_exact_mut(L::COUNT)) {
                 (distances & kept_bits).store_slice(out);
             }
         }
     }
+}
+
+/// The distances to the group of rows from `first` on. Each column is a vector of queries and one of the group's block.
+#[inline(always)]
+fn sum_columns<'a, L: Lanes>(
+    lanes: L,
+    summation: &Summation,
+    so_far: [L::Ints; ROW_UNROLL],
+    columns: impl Iterator<Item = (&'a [f32], &'a [f32])>,
+    first: usize,
+) -> [L::Ints; ROW_UNROLL] {
+    let lane = first % L::COUNT / ROW_UNROLL * ROW_UNROLL;
+    summation.distances(
+        lanes,
+        so_far,
+        columns,
+        #[inline(always)]
+        |(queries, rows), row| lanes.floats(queries) - rows[lane + row],
+    )
 }
 
 /// What becomes of computed distances.
@@ -218,7 +244,10 @@ impl<L: Lanes> PairDistance for ExactDistance<L> {
     }
 
     fn gather(&self, rows: &[usize], out: &mut [i32]) {
-        gather_words(self.lanes, &self.packed, rows, out);
+        match &self.packing {
+            Packing::Sparse(_, blocks) => blocks.gather::<L>(rows, out),
+            _ => gather_words(self.lanes, &self.packed, rows, out),
+        }
     }
 
     fn error_bound(&self) -> Option<ErrorBound> {
@@ -226,16 +255,14 @@ impl<L: Lanes> PairDistance for ExactDistance<L> {
     }
 }
 
-/// For each block of rows, so many `vectors`, of which the first hold the features.
-fn pack_floats<L: Lanes>(table: &SortedTable, features: &[FeatureIndex], vectors: usize) -> (Summation, Scratch) {
-    let block_len = vectors * L::COUNT;
+/// For each block of rows, a vector for each feature. `STEP` columns are copied at a time.
+#[inline(always)]
+fn pack_floats<L: Lanes, const STEP: usize>(table: &SortedTable, features: &[FeatureIndex]) -> Scratch {
+    let block_len = features.len() * L::COUNT;
     let mut packed = Scratch::uncleared(table.rows.div_ceil(L::COUNT) * block_len);
     let cells = packed.as_floats_mut();
-    for (first, features) in (0..)
-        .step_by(COPIED_COLUMNS * L::COUNT)
-        .zip(features.chunks(COPIED_COLUMNS))
-    {
-        let mut columns = [&[][..]; COPIED_COLUMNS];
+    for (first, features) in (0..).step_by(STEP * L::COUNT).zip(features.chunks(STEP)) {
+        let mut columns = [&[][..]; STEP];
         for (column, &feature) in columns.iter_mut().zip(features) {
             *column = table.column(feature).values;
         }
@@ -248,7 +275,7 @@ fn pack_floats<L: Lanes>(table: &SortedTable, features: &[FeatureIndex], vectors
             }
         }
     }
-    (Summation::new(table.rule.metric, table.column_stats(features)), packed)
+    packed
 }
 
 #[inline(always)]

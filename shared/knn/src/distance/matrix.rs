@@ -63,15 +63,19 @@ impl DistanceMatrix {
         self.first + query * self.rows + block * L::COUNT
     }
 
-    /// The distances from `queries` to a block of rows, a vector for each row.
+    /// Copies the distances from `queries` to the blocks that hold `rows`. Each block gets a tile of `out`, with a vector
+    /// for each query, so it has yet to be transposed.
     #[inline(always)]
-    pub fn tile<L: Lanes>(&self, lanes: L, queries: Block, block: usize) -> L::Square {
-        let mut buffer = [0; MAX_LANES * MAX_LANES];
-        for (lane, out) in (0..L::COUNT).zip(buffer.chunks_exact_mut(L::COUNT)) {
-            let start = self.start::<L>(block, queries.row::<L>(lane));
-            lanes.ints(&self.distances[start..]).store_slice(out);
+    pub fn copy_tiles<L: Lanes>(&self, queries: Block, rows: &Range<usize>, out: &mut [i32]) {
+        let blocks = rows.start / L::COUNT..rows.end.div_ceil(L::COUNT);
+        // Query by query, since the CPU prefetches consecutive values.
+        for lane in 0..L::COUNT {
+            let start = self.start::<L>(blocks.start, queries.row::<L>(lane));
+            let vectors = self.distances[start..][..blocks.len() * L::COUNT].chunks_exact(L::COUNT);
+            for (tile, distances) in out.chunks_exact_mut(L::COUNT * L::COUNT).zip(vectors) {
+                tile[lane * L::COUNT..][..L::COUNT].copy_from_slice(distances);
+            }
         }
-        lanes.transpose(&buffer[..L::COUNT * L::COUNT])
     }
 
     #[inline(always)]

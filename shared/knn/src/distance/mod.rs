@@ -9,7 +9,7 @@ pub mod quantizer;
 pub mod sparse;
 mod summation;
 pub mod ternary;
-mod width_limit;
+pub mod width_limit;
 
 use std::ops::Range;
 

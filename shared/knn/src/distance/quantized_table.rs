@@ -12,16 +12,16 @@ use crate::table::{FeatureIndex, SortedTable, StridedMatrix};
 /// With more rows, computing outweighs loading, and the copy would only take memory.
 const MAX_ROWS: usize = 256;
 
-/// Making a [`QuantizedTable`] costs as much as dozens of evaluations, and many tables only ever score a few masks.
-/// So it is made once this many masks could have used it.
-const MIN_REQUESTS: usize = 16;
+/// Making a [`QuantizedTable`] costs as much as it saves on dozens of masks of all columns, and many tables only ever
+/// score a few masks. So it is made once masks could have read each of its columns this many times.
+const MIN_READS: usize = 8;
 
 /// What is derived from one table for quantized distances, each part on first use.
 #[derive(Default)]
 pub struct QuantizationCache {
     common_scale: OnceLock<Option<f32>>,
     quantized: OnceLock<Option<QuantizedTable>>,
-    requests: AtomicUsize,
+    requested_columns: AtomicUsize,
     pub width_limit: WidthLimit,
 }
 
@@ -37,9 +37,10 @@ impl QuantizationCache {
         self.quantized.get_or_init(quantize).as_ref()
     }
 
-    /// Counts a mask that could use the quantized copy, and says whether that is now worth having.
-    pub fn request_quantized_table(&self) -> bool {
-        self.quantized.get().is_some() || self.requests.fetch_add(1, Ordering::Relaxed) >= MIN_REQUESTS
+    /// Counts a mask of so many columns that could use the quantized copy, and says whether that is now worth having.
+    pub fn request_quantized_table(&self, table: &SortedTable, columns: usize) -> bool {
+        self.quantized.get().is_some()
+            || self.requested_columns.fetch_add(columns, Ordering::Relaxed) >= MIN_READS * table.features()
     }
 }
 

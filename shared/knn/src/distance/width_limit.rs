@@ -9,6 +9,26 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 const MIN_LIMIT: usize = 1000;
 const INITIAL_LIMIT: usize = 32_768;
 
+/// The distances that one mask has needed.
+#[derive(Clone, Copy, Default)]
+pub struct Work {
+    /// Vectors of quantized distances.
+    pub tiled: usize,
+    /// Vectors of exact distances.
+    pub scanned: usize,
+    /// Single exact distances.
+    pub reranked: usize,
+}
+
+impl Work {
+    /// Whether this cost less than exact distances alone would have, on a table of so many rows.
+    pub fn has_paid(self, rows: usize) -> bool {
+        // A quantized vector costs half as much as an exact one, and so does packing. A single distance costs as much.
+        let packing = if self.scanned > 0 { rows } else { 0 };
+        2 * (self.scanned + self.reranked + packing) <= self.tiled + rows
+    }
+}
+
 /// The most columns to quantize. Threads may overwrite each other's updates, which costs only time.
 pub struct WidthLimit(AtomicUsize);
 

@@ -1,10 +1,14 @@
 //! Every route, on every instruction set, predicts what the reference does.
 
+use std::cell::Cell;
+
 use rand::RngExt;
 use swarmsift_data::Mask;
 
 use super::cases::{Case, Random, for_metrics, for_seeds, labels, pick};
 use crate::distance::quantizer::{CHUNK_COLUMNS, MAX_CHUNK_NORM, MAX_QUANTIZED};
+use crate::distance::sparse;
+use crate::table::SortedTable;
 use crate::{Metric, Rule, reference};
 
 fn shape(random: &mut Random, max_features: usize, max_rows: usize) -> (usize, usize) {
@@ -88,16 +92,20 @@ fn wide_rows_of_three_levels_with_and_without_a_stray_value() {
 
 #[test]
 fn sparse_counts_whose_zero_may_be_shifted() {
-    for_seeds(12, |random| {
-        let shape = (random.random_range(64..200), random.random_range(50..90));
+    let sparse_cases = Cell::new(0);
+    for_seeds(8, |random| {
+        let shape = (random.random_range(64..200), random.random_range(100..150));
         let (density, zero) = (pick(random, &[0.005, 0.012]), pick(random, &[0.0, -0.3]));
         let mut case = Case::new(random, shape, |random, _, _| {
             zero + f32::from(random.random_bool(density)) * f32::from(random.random_range(1..8u8)) / 7.0
         });
         // One long row keeps every column from being constant.
         case.rows.columns.column_mut(0).fill(2.0);
+        let table = SortedTable::new(&[&case.rows], &case.folds, shape.1, 1.into());
+        sparse_cases.update(|count| count + usize::from(sparse::applies_to(&table, &table.varying_features())));
         case
     });
+    assert!(sparse_cases.get() >= 3, "only {sparse_cases:?} cases skip columns");
 }
 
 #[test]
@@ -382,9 +390,8 @@ fn wide_rows_at_the_corners_where_integer_sums_are_largest() {
 }
 
 #[test]
-fn enough_columns_to_be_streamed_or_to_shrink_the_panels() {
+fn enough_columns_to_be_streamed() {
     for_seeds(2, |random| uniform(random, (6000, 37)));
-    for_seeds(1, |random| uniform(random, (420, 270)));
 }
 
 #[test]

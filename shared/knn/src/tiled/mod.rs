@@ -36,11 +36,11 @@ pub struct TiledSearch<'a, L> {
 }
 
 impl<L: Lanes> TiledSearch<'_, L> {
-    /// The answer for each query. Some may be left undecided.
+    /// The answer for each query, and the number of exact distances that they took. Some may be left undecided.
     ///
     /// Keys are tagged with classes if that is enough, since those take few bits and need no look-up. Otherwise they are
     /// tagged with row indices, so that the possible neighbours can be re-ranked by their exact distances.
-    pub fn answer(&self, queries: &QueryBlocks) -> Answers {
+    pub fn answer(&self, queries: &QueryBlocks) -> (Answers, usize) {
         let Self { lanes, table, k, .. } = *self;
         let has_equal_votes =
             self.question == Question::Class && !table.rule.is_balanced && table.classes <= MAX_CLASSES;
@@ -106,8 +106,9 @@ impl<L: Lanes> TiledSearch<'_, L> {
                 }
             },
         );
+        let reranked = reranker.pairs();
         reranker.answer(&mut answers);
-        answers
+        (answers, reranked)
     }
 
     /// How many keys beyond k to keep for re-ranking. With more columns, rows and neighbours, distances lie closer

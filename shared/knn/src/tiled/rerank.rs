@@ -69,6 +69,11 @@ impl<'a, L: Lanes> Reranker<'a, L> {
         self.queries.push(listed);
     }
 
+    /// The number of exact distances to compute.
+    pub fn pairs(&self) -> usize {
+        self.doubtful.len()
+    }
+
     /// Writes each query's answer at its position.
     pub fn answer(mut self, answers: &mut Answers) {
         if self.queries.is_empty() {

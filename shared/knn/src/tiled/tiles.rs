@@ -20,10 +20,8 @@ use crate::table::SortedTable;
 use crate::threads::ThreadCount;
 use crate::top_k::{NO_NEIGHBOUR, Selector, with_selector};
 
-/// The most rows in a panel, which stay in cache while all blocks are compared with them. A `u64` has a bit for every four.
-const MAX_PANEL_ROWS: usize = 256;
-/// The 32-bit words of a panel that fit the second-level cache.
-const PANEL_WORDS: usize = 100_000;
+/// The rows in a panel, which stay in cache while all blocks are compared with them. A `u64` has a bit for every four.
+const PANEL_ROWS: usize = 256;
 /// From this many rows for each listed key on, most tiles change no list. Those that do are marked first and inserted
 /// afterwards, since a branch for each tile would be mispredicted too often.
 const MIN_ROWS_PER_KEY_TO_FILTER: usize = 100;
@@ -60,19 +58,12 @@ impl<L: Lanes> Tiles<'_, L> {
     fn partial_lists(&self, selector: impl Selector, part: usize, parts: usize) -> Scratch {
         let (table, blocks) = (self.table, self.queries.blocks);
         let mut lists = Scratch::filled(blocks * selector.length() * L::COUNT, NO_NEIGHBOUR);
-        let panel_rows =
-            (PANEL_WORDS / self.distance.gathered_len().max(1) * L::COUNT).clamp(2 * L::COUNT, MAX_PANEL_ROWS);
-        let panel_rows = if table.rows <= MAX_PANEL_ROWS {
-            MAX_PANEL_ROWS
-        } else {
-            panel_rows
-        };
-        let mut strip = Scratch::uncleared(panel_rows * L::COUNT);
-        for panel in (0..table.rows).step_by(panel_rows) {
+        let mut strip = Scratch::uncleared(PANEL_ROWS * L::COUNT);
+        for panel in (0..table.rows).step_by(PANEL_ROWS) {
             for index in (part..blocks).step_by(parts) {
                 let block = self.queries.block(index);
                 for rows in block.other_rows::<L>(table) {
-                    let rows = rows.start.max(panel)..rows.end.min(panel + panel_rows);
+                    let rows = rows.start.max(panel)..rows.end.min(panel + PANEL_ROWS);
                     if rows.is_empty() {
                         continue;
                     }
