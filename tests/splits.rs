@@ -103,6 +103,7 @@ fn a_splits_file_reads_alike_as_pandas_and_r_write_it_and_by_names_in_any_order(
         ",0\n".to_owned() + &lines(&|row, fold| format!("{row},{fold}.0")).concat(),
         "\"fold\"\n".to_owned() + &lines(&|row, fold| format!("\"{}\",{fold}", row + 1)).concat(),
         "\u{feff}id;fold\r\n".to_owned() + &by_name.concat(),
+        "fold,note,id,\n".to_owned() + &lines(&|row, fold| format!("{fold},checked,S{},", row + 1)).concat(),
     ];
     let results = files.map(|file| {
         sandbox.write("folds.csv", file);
