@@ -55,6 +55,7 @@ class Measured:
     seconds: float
     runs_csv: bytes
     worker_cpu: float = 0.0
+    worker_megabytes: float = 0.0
     coordinator_cpu: float = 0.0
     coordinator_megabytes: float = 0.0
 
@@ -124,6 +125,7 @@ class Bench:
             before = used()
             measured = timed(folder, lambda: start("submit study.toml --wait --out results"))
             measured.worker_cpu, measured.coordinator_cpu = (now - then for now, then in zip(used(), before))
+            measured.worker_megabytes = sum(map(peak_megabytes, fleet))
             measured.coordinator_megabytes = peak_megabytes(coordinator)
             return measured
 
