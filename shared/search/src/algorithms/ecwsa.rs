@@ -1,9 +1,10 @@
 //! The embedded chaotic whale survival algorithm (ECWSA). A tent map chooses each binary whale's move, mutual
 //! information refines it, and the least fit whales are dropped.
 
+mod binned;
 mod redundancy;
 
-use self::redundancy::MrmrScorer;
+use self::redundancy::{Chain, MrmrScorer};
 use crate::toolkit::*;
 
 pub const ALGORITHM: Algorithm = Algorithm {
@@ -21,7 +22,7 @@ pub const ALGORITHM: Algorithm = Algorithm {
         "We keep its cut at a value strictly above 1, its spiral around the whale itself, and its step size that turns \
          negative in the last iteration.",
         "A constant feature has one bin, and categories are binned by their codes. The refinement reads every pair of \
-         selected features, so on thousands of features it is slow unless `max_features` or a prefilter is set.",
+         selected features, so on ten thousand features it is slow unless `max_features` or a prefilter is set.",
         information::TARGET_BINS_NOTE,
     ],
     family: Family::Binary,
@@ -92,21 +93,49 @@ fn spiral(x: &[f64], best: &[f64], b: f64, random: &mut Random) -> Mask {
     ))
 }
 
-impl Ecwsa {
-    /// `mask` without the features of `change` if that scores higher, or else with them if that does.
-    fn refinement(&mut self, mask: &Mask, change: &Mask) -> Option<Mask> {
-        if change.is_empty() {
-            return None;
-        }
-        let minus = merge([mask, change], |[mask, change]| mask & !change);
-        let plus = merge([mask, change], |[mask, change]| mask | change);
-        let [as_is, without, with] = self.scorer.scores([mask, &minus, &plus])?;
-        if without > as_is {
-            Some(minus)
-        } else {
-            (with > as_is).then_some(plus)
+/// `mask` without the features of `change`, as it is, and with them. `None` if there is nothing to compare.
+fn alternatives(mask: &Mask, change: &Mask) -> Option<Chain> {
+    let minus = merge([mask, change], |[mask, change]| mask & !change);
+    let plus = merge([mask, change], |[mask, change]| mask | change);
+    (!change.is_empty() && minus.size() >= 2).then(|| [minus, mask.clone(), plus])
+}
+
+/// The smaller mask if that scores higher, or else the larger if that does.
+fn refinement([minus, mask, plus]: Chain, [without, as_is, with]: [f64; 3]) -> Mask {
+    if without > as_is {
+        minus
+    } else if with > as_is {
+        plus
+    } else {
+        mask
+    }
+}
+
+/// Refines the masks in turn, each by the difference of its two `others`. It sees those before it as they were refined.
+///
+/// Masks that do not depend on each other are scored together, in rounds.
+fn refine(scorer: &mut MrmrScorer, masks: &[Mask], others: &[[usize; 2]]) -> Vec<Mask> {
+    let mut rounds: Vec<usize> = Vec::with_capacity(masks.len());
+    for others in others {
+        let earlier = others.iter().filter_map(|&other| rounds.get(other));
+        rounds.push(earlier.max().map_or(0, |round| round + 1));
+    }
+    let mut refined = masks.to_vec();
+    for round in 0..=rounds.iter().copied().max().unwrap_or(0) {
+        let chain = |i: usize| {
+            let others = others[i].map(|other| if other < i { &refined[other] } else { &masks[other] });
+            Some((i, alternatives(&masks[i], &merge(others, |[u, v]| u & !v))?))
+        };
+        let due = (0..masks.len()).filter(|&i| rounds[i] == round);
+        let (whales, chains): (Vec<usize>, Vec<Chain>) = due.filter_map(chain).unzip();
+        if !chains.is_empty() {
+            let scores = scorer.scores(&chains);
+            for (i, (chain, scores)) in whales.into_iter().zip(chains.into_iter().zip(scores)) {
+                refined[i] = refinement(chain, scores);
+            }
         }
     }
+    refined
 }
 
 impl Optimizer for Ecwsa {
@@ -143,15 +172,12 @@ impl Optimizer for Ecwsa {
                 spiral(&whale.position, &swarm.best.position, self.b, random)
             }
         };
-        let mut masks: Vec<Mask> = swarm.members.iter().map(move_whale).collect();
-        for i in 0..masks.len() {
-            let others = random.others(masks.len(), i).map(|other| &masks[other]);
-            let change = merge(others, |[u, v]| u & !v);
-            if let Some(refined) = self.refinement(&masks[i], &change) {
-                masks[i] = refined;
-            }
-        }
-        Candidate::masks(masks)
+        let masks: Vec<Mask> = swarm.members.iter().map(move_whale).collect();
+        let others = Vec::from_iter((0..masks.len()).map(|i| random.others(masks.len(), i)));
+        // A feature that no whale and not the best mask holds never comes back, except with a migrant.
+        self.scorer
+            .prepare(&Vec::from_iter(masks.iter().chain([&swarm.best.mask])));
+        Candidate::masks(refine(&mut self.scorer, &masks, &others))
     }
 
     fn tell(&mut self, swarm: &mut Swarm, batch: Vec<Individual>, _: &mut Random) -> Next {
@@ -220,24 +246,14 @@ mod tests {
             classes: 4,
             response: None,
         };
-        let scorer = MrmrScorer::new(&rows);
-        let mut ecwsa = Ecwsa {
-            population: 4,
-            survival: 1.0,
-            min_population: 4,
-            b: 0.0,
-            chaos: 0.0,
-            scorer,
-        };
+        let mut scorer = MrmrScorer::new(&rows);
         let mut refine = |mask: &[usize], change: &[usize]| {
-            let [mask, change] = [mask, change].map(|features| Mask::from_selected(4, features.iter().copied()));
-            ecwsa
-                .refinement(&mask, &change)
-                .map(|refined| refined.selected().collect::<Vec<_>>())
+            let masks = [mask, change, &[]].map(|features| Mask::from_selected(4, features.iter().copied()));
+            Vec::from_iter(refine(&mut scorer, &masks, &[[1, 2], [2, 2], [1, 1]])[0].selected())
         };
-        assert_eq!(refine(&[0, 1, 2], &[2, 3]), Some(vec![0, 1]));
-        assert_eq!(refine(&[0, 3], &[1]), Some(vec![0, 1, 3]));
-        assert_eq!(refine(&[0, 1], &[3]), None);
-        assert_eq!(refine(&[0, 2], &[1, 2]), None, "one feature alone has no score");
+        assert_eq!(refine(&[0, 1, 2], &[2, 3]), [0, 1]);
+        assert_eq!(refine(&[0, 3], &[1]), [0, 1, 3]);
+        assert_eq!(refine(&[0, 1], &[3]), [0, 1]);
+        assert_eq!(refine(&[0, 2], &[1, 2]), [0, 2], "one feature alone has no score");
     }
 }

@@ -16,6 +16,11 @@ const LANES: usize = 16;
 /// The features sorted at a time.
 const TILE: usize = 8 * LANES;
 
+/// One individual's coordinates in a tile. Aligned, so that no vector straddles two cache lines.
+#[derive(Clone)]
+#[repr(align(64))]
+struct TileRow([f32; TILE]);
+
 /// Sorting networks for the usual sizes of population. On narrow data, making one would take longer than using it.
 static NETWORKS: LazyLock<Vec<Vec<(usize, usize)>>> = LazyLock::new(|| (0..=32).map(sorting_network).collect());
 
@@ -59,22 +64,24 @@ fn deviation_of_positions<S: Simd>(simd: S, positions: &[Cow<[f64]>], features: 
     let network = NETWORKS
         .get(count)
         .map_or_else(|| Cow::Owned(sorting_network(count)), Cow::Borrowed);
-    let mut tile = vec![[0f32; TILE]; count];
+    let mut tile = vec![TileRow([0.0; TILE]); count];
     let mut total = 0.0;
     for start in (0..features).step_by(TILE) {
         let width = TILE.min(features - start);
         let padded = width.next_multiple_of(LANES);
-        for (row, position) in tile.iter_mut().zip(positions) {
+        for (TileRow(row), position) in tile.iter_mut().zip(positions) {
             for (cell, &x) in row.iter_mut().zip(&position[start..]) {
                 *cell = x as f32;
             }
-            row[width..padded].fill(0.0);
+            if width < padded {
+                row[width..padded].fill(0.0);
+            }
         }
         for &(low, high) in network.iter() {
             let (below, above) = tile.split_at_mut(high);
-            for (low, high) in below[low][..padded]
+            for (low, high) in below[low].0[..padded]
                 .chunks_exact_mut(LANES)
-                .zip(above[0].chunks_exact_mut(LANES))
+                .zip(above[0].0.chunks_exact_mut(LANES))
             {
                 let (a, b) = (f32x16::from_slice(simd, low), f32x16::from_slice(simd, high));
                 a.min(b).store_slice(low);
@@ -82,7 +89,7 @@ fn deviation_of_positions<S: Simd>(simd: S, positions: &[Cow<[f64]>], features: 
             }
         }
         let mut spread = f32x16::splat(simd, 0.0);
-        for (low, high) in tile[..count / 2].iter().zip(tile.iter().rev()) {
+        for (TileRow(low), TileRow(high)) in tile[..count / 2].iter().zip(tile.iter().rev()) {
             for (low, high) in low[..padded].chunks_exact(LANES).zip(high.chunks_exact(LANES)) {
                 spread += f32x16::from_slice(simd, high) - f32x16::from_slice(simd, low);
             }

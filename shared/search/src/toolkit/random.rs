@@ -84,7 +84,7 @@ impl Random {
     /// A uniform draw from `0..count`.
     #[inline]
     pub fn index(&mut self, count: usize) -> usize {
-        ((u64::from(self.take(1)[0]) * count as u64) >> 32) as usize
+        to_index(self.take(1)[0], count)
     }
 
     /// `K` distinct indices in `0..count`, none of them `except`. `count` must exceed `K`.
@@ -151,12 +151,17 @@ impl Random {
 
     /// A mask of `size` features, chosen uniformly by Floyd's algorithm.
     pub fn subset(&mut self, features: usize, size: usize) -> Mask {
-        let mut mask = Mask::empty(features);
-        for last in features - size..features {
-            let pick = self.index(last + 1);
-            mask.set(if mask.contains(pick) { last } else { pick }, true);
+        let mut words = vec![0u64; features.div_ceil(64)];
+        for first in (features - size..features).step_by(BLOCK_FEATURES) {
+            for (last, &draw) in (first..).zip(self.take(BLOCK_FEATURES.min(features - first))) {
+                // Without a branch, which would be a coin toss: `last` is chosen if the pick already is.
+                let pick = to_index(draw, last + 1);
+                let is_taken = words[pick / 64] >> (pick % 64) & 1;
+                words[pick / 64] |= 1 << (pick % 64);
+                words[last / 64] |= is_taken << (last % 64);
+            }
         }
-        mask
+        Mask::from_words(features, words)
     }
 
     /// `mask` if it holds at most `cap` features, or else that many of them, chosen uniformly.
@@ -199,6 +204,12 @@ impl Random {
         );
         out
     }
+}
+
+/// Maps a draw to `0..count`.
+#[inline(always)]
+fn to_index(draw: u32, count: usize) -> usize {
+    ((u64::from(draw) * count as u64) >> 32) as usize
 }
 
 /// Maps a draw to [0, 1). It goes through a signed integer, which every instruction set converts in one step.

@@ -1,22 +1,26 @@
 //! The mRMR score of a subset: its features' mean mutual information with the class (relevance), minus their mean
 //! mutual information with each other (redundancy).
 //!
-//! Information is held in fixed point. Sums are then exact, so neither their order nor the cache can change a score.
+//! The redundancy of all pairs is a triangular matrix. On wide data the time goes into reading it, so it is cut into
+//! strips that fit in the processor's cache, and each strip serves many masks before the next is read.
 
 use std::array;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::binned::{BinnedRows, GROUP, UNITS_PER_NAT};
 use crate::toolkit::*;
 
-/// The fixed-point scale. No feature has over three nats of entropy, so an amount fits in 32 bits.
-const UNITS_PER_NAT: f64 = (1 << 30) as f64;
-/// The bins stored for a feature. The ten bins span twice its range, so it fills six adjacent ones, or seven through
-/// rounding.
-const BINS: usize = 8;
-/// Redundancies are cached for subsets that hold at least one feature in this many.
-const DENSE_RATIO: usize = 16;
-/// The limit on the caches of all searches in a process together. Pairs that do not fit are computed each time.
+/// A matrix is cached if it has at most this many times the pairs that one iteration reads.
+const MAX_UNUSED_PAIRS: usize = 16;
+/// A cached matrix is made anew once at most this share of its features is in use.
+const MIN_SHARE_IN_USE: f64 = 0.4;
+/// The limit on the caches of all searches in a process together. Strips that do not fit are computed each time.
 const MAX_CACHED_BYTES: usize = 1 << 30;
+
+static CACHED_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+/// Three masks of two features or more. Each holds the one before it.
+pub type Chain = [Mask; 3];
 
 /// Computes mRMR scores on one set of training rows.
 #[derive(Serialize, Deserialize)]
@@ -24,227 +28,154 @@ pub struct MrmrScorer {
     data: BinnedRows,
     relevance: Vec<u32>,
     #[serde(skip)]
-    cache: RedundancyCache,
+    cached: Option<PairMatrix>,
 }
 
 impl MrmrScorer {
     pub fn new(rows: &Prepared) -> Self {
-        let (data, target) = (BinnedRows::new(rows), information::discrete_target(rows));
-        let class = |class| {
-            Mask::from_fn(rows.rows(), |row| target.labels[row] == class)
-                .words()
-                .to_vec()
-        };
-        let classes = data.variable((0..target.classes as u32).map(class));
-        let relevance = (0..rows.features())
-            .map(|feature| data.mutual_information(&classes, feature))
-            .collect();
+        let data = BinnedRows::new(rows);
         Self {
+            relevance: data.relevance(rows),
             data,
-            relevance,
-            cache: RedundancyCache::default(),
+            cached: None,
         }
     }
 
-    /// The score of each mask; higher is better. `None` if any of them has fewer than two features.
-    ///
-    /// They are scored together because on wide data the time goes into reading the cache.
-    pub fn scores<const M: usize>(&mut self, masks: [&Mask; M]) -> Option<[f64; M]> {
-        if masks.iter().any(|mask| mask.size() < 2) {
-            return None;
+    /// Until the next call, only features of these masks may be scored.
+    pub fn prepare(&mut self, masks: &[&Mask]) {
+        let union = |all: Mask, mask: &&Mask| merge([&all, mask], |[all, mask]| all | mask);
+        let in_use = masks.iter().fold(Mask::empty(self.relevance.len()), union);
+        let pairs_read: usize = masks.iter().map(|mask| mask.size().pow(2)).sum();
+        let is_worthwhile = in_use.size().pow(2) <= MAX_UNUSED_PAIRS * pairs_read;
+        self.cached.take_if(|matrix| {
+            let is_too_wide = in_use.size() as f64 <= MIN_SHARE_IN_USE * matrix.features.len() as f64;
+            (is_worthwhile && is_too_wide) || in_use.selected().any(|feature| matrix.places[feature] == ABSENT)
+        });
+        if is_worthwhile {
+            self.cached.get_or_insert_with(|| PairMatrix::new(&in_use));
         }
-        let redundancies = self.redundancies(masks);
-        Some(array::from_fn(|m| {
-            let size = masks[m].size() as f64;
-            let relevance: u64 = masks[m]
-                .selected()
-                .map(|feature| u64::from(self.relevance[feature]))
-                .sum();
-            (relevance as f64 / size - redundancies[m] as f64 / (size * (size - 1.0) / 2.0)) / UNITS_PER_NAT
-        }))
+    }
+
+    /// The score of each mask; higher is better.
+    pub fn scores(&mut self, chains: &[Chain]) -> Vec<[f64; 3]> {
+        let alone = |chain: &Chain| PairMatrix::new(&chain[2]).sums(&self.data, std::slice::from_ref(chain))[0];
+        let redundancies = match &mut self.cached {
+            Some(matrix) => matrix.sums(&self.data, chains),
+            None => chains.iter().map(alone).collect(),
+        };
+        let score = |mask: &Mask, redundancy: u128| {
+            let size = mask.size() as f64;
+            let relevance: u64 = mask.selected().map(|feature| u64::from(self.relevance[feature])).sum();
+            (relevance as f64 / size - redundancy as f64 / (size * (size - 1.0) / 2.0)) / UNITS_PER_NAT
+        };
+        let of_chain = |(chain, sums): (&Chain, [u128; 3])| array::from_fn(|link| score(&chain[link], sums[link]));
+        chains.iter().zip(redundancies).map(of_chain).collect()
+    }
+}
+
+/// The place of a feature that a matrix lacks.
+const ABSENT: u32 = u32::MAX;
+
+/// [`GROUP`] columns of the matrix, from the diagonal down. What is not below the diagonal is 0.
+type Strip = Vec<StripRow>;
+
+/// Aligned, so that reading it loads no more cache lines than it fills.
+#[derive(Clone)]
+#[repr(align(64))]
+struct StripRow([u32; GROUP]);
+
+/// The redundancy of each pair of some features.
+struct PairMatrix {
+    features: Vec<usize>,
+    /// For each feature of the data, its index in `features`.
+    places: Vec<u32>,
+    /// Those that have been computed and fit in memory.
+    strips: Vec<Option<Strip>>,
+}
+
+impl PairMatrix {
+    fn new(mask: &Mask) -> Self {
+        let (features, mut places) = (Vec::from_iter(mask.selected()), vec![ABSENT; mask.features()]);
+        for (place, &feature) in (0..).zip(&features) {
+            places[feature] = place;
+        }
+        Self {
+            strips: vec![None; features.len().div_ceil(GROUP)],
+            features,
+            places,
+        }
     }
 
     /// For each mask, the sum over its pairs of features.
-    fn redundancies<const M: usize>(&mut self, masks: [&Mask; M]) -> [u128; M] {
-        let union = merge(masks, |words| words.iter().fold(0, |union, word| union | word));
-        let is_dense = union.size() * DENSE_RATIO >= union.features();
-        let involved: Vec<usize> = union.selected().collect();
-        // A cached row has an entry for every feature, and a fresh one only for those involved.
-        let all_lanes = is_dense.then(|| masks.map(|mask| lane_masks(mask, 0..union.features())));
-        let involved_lanes = masks.map(|mask| lane_masks(mask, involved.iter().copied()));
-
-        let mut totals = [0; M];
-        for (index, &feature) in involved.iter().enumerate() {
-            let cached = all_lanes
-                .as_ref()
-                .and_then(|lanes| Some((self.cache.row(feature, &self.data)?, lanes)));
-            let fresh;
-            let (row, lanes) = match cached {
-                Some(cached) => cached,
-                None => {
-                    fresh = self.data.redundancy(feature, involved[..index].iter().copied());
-                    (fresh.as_slice(), &involved_lanes)
-                }
-            };
-            for m in (0..M).filter(|&m| masks[m].contains(feature)) {
-                totals[m] += u128::from(masked_sum(row, &lanes[m]));
+    fn sums(&mut self, data: &BinnedRows, chains: &[Chain]) -> Vec<[u128; 3]> {
+        let places = |mask: &Mask| Vec::from_iter(mask.selected().map(|feature| self.places[feature]));
+        let added = |larger: &Mask, smaller: &Mask| places(&merge([larger, smaller], |[all, old]| all & !old));
+        // What each mask of a chain adds to the one before it.
+        let layers = Vec::from_iter(chains.iter().map(|[a, b, c]| [places(a), added(b, a), added(c, b)]));
+        let mut unread = Vec::from_iter(layers.iter().map(|layers| layers.each_ref().map(Vec::as_slice)));
+        let mut sums = vec![[0; 3]; chains.len()];
+        for (first, kept) in (0..).step_by(GROUP).zip(&mut self.strips) {
+            let is_cached = kept.is_some();
+            let strip = kept.take().unwrap_or_else(|| strip(data, &self.features[first..]));
+            for (layers, sums) in unread.iter_mut().zip(&mut sums) {
+                add_strip(&strip, first, layers, sums);
+            }
+            let reserve = |used: usize| Some(used + size_of_val(&strip[..])).filter(|&sum| sum <= MAX_CACHED_BYTES);
+            if is_cached || CACHED_BYTES.try_update(Relaxed, Relaxed, reserve).is_ok() {
+                *kept = Some(strip);
             }
         }
-        totals
+        sums
     }
 }
 
-/// SIMD lane masks: for each of `features`, all ones if it is in `mask` and zero if not.
-fn lane_masks(mask: &Mask, features: impl Iterator<Item = usize>) -> Vec<u32> {
-    features
-        .map(|feature| u32::from(mask.contains(feature)).wrapping_neg())
-        .collect()
+impl Drop for PairMatrix {
+    fn drop(&mut self) {
+        let bytes = self.strips.iter().flatten().map(|strip| size_of_val(&strip[..]));
+        CACHED_BYTES.fetch_sub(bytes.sum(), Relaxed);
+    }
 }
 
-fn masked_sum(values: &[u32], lanes: &[u32]) -> u64 {
-    vectorised(
-        #[inline(always)]
-        || {
-            values
-                .iter()
-                .zip(lanes)
-                .fold(0u64, |sum, (value, flag)| sum.wrapping_add(u64::from(value & flag)))
-        },
-    )
+/// The first strip of the matrix of these features.
+fn strip(data: &BinnedRows, features: &[usize]) -> Strip {
+    let mut columns = data.group(&features[..GROUP.min(features.len())]);
+    let mut strip = Vec::from_iter(features.iter().map(|&feature| StripRow(columns.redundancy(feature))));
+    for (place, StripRow(row)) in strip.iter_mut().take(GROUP).enumerate() {
+        row[place..].fill(0);
+    }
+    strip
 }
 
-/// The training rows, with a bit for each row in each bin of each feature.
-#[derive(Serialize, Deserialize)]
-struct BinnedRows {
-    /// Bitsets of rows, indexed by feature, then by word of 64 rows, then by bin.
-    bins: Vec<[u64; BINS]>,
-    words: usize,
-    /// `-p ln p` for each count of rows, in fixed point.
-    entropy_terms: Vec<u32>,
-    entropy: Vec<u64>,
-}
-
-/// A discrete variable, as a bitset of the rows that take each of its values.
-struct BitsetVariable {
-    values: Vec<Vec<u64>>,
-    entropy: u64,
-}
-
-impl BinnedRows {
-    fn new(rows: &Prepared) -> Self {
-        let words = rows.rows().div_ceil(64);
-        let mut bins = vec![[0; BINS]; rows.features() * words];
-        for (feature, bins) in bins.chunks_mut(words).enumerate() {
-            for (row, bin) in bins_of(rows.column(feature)).into_iter().enumerate() {
-                bins[row / 64][bin] |= 1 << (row % 64);
-            }
-        }
-        let shares = (1..=rows.rows()).map(|count| count as f64 / rows.rows() as f64);
-        let entropy_terms = [0]
-            .into_iter()
-            .chain(shares.map(|p| (-p * libm::log(p) * UNITS_PER_NAT).round() as u32))
-            .collect();
-        let mut binned = Self {
-            bins,
-            words,
-            entropy_terms,
-            entropy: Vec::new(),
-        };
-        binned.entropy = (0..rows.features())
-            .map(|feature| binned.feature(feature).entropy)
-            .collect();
-        binned
+/// Adds to a chain's `sums` its pairs in the strip that starts at place `first`, and takes the strip's own places off
+/// the front of its `layers`.
+fn add_strip(strip: &[StripRow], first: usize, layers: &mut [&[u32]; 3], sums: &mut [u128; 3]) {
+    let rows = *layers;
+    let columns = layers.each_mut().map(|layer| {
+        let within = layer
+            .iter()
+            .take_while(|&&place| (place as usize) < first + GROUP)
+            .count();
+        layer.split_off(..within).expect("they were counted")
+    });
+    if columns.iter().all(|layer| layer.is_empty()) {
+        return;
     }
-
-    #[inline(always)]
-    fn bins(&self, feature: usize) -> &[[u64; BINS]] {
-        &self.bins[feature * self.words..][..self.words]
-    }
-
-    fn variable(&self, values: impl Iterator<Item = Vec<u64>>) -> BitsetVariable {
-        let count = |rows: &[u64]| rows.iter().map(|word| word.count_ones() as usize).sum::<usize>();
-        let values: Vec<_> = values.filter(|rows| count(rows) > 0).collect();
-        BitsetVariable {
-            entropy: values
-                .iter()
-                .map(|rows| u64::from(self.entropy_terms[count(rows)]))
-                .sum(),
-            values,
-        }
-    }
-
-    fn feature(&self, feature: usize) -> BitsetVariable {
-        self.variable((0..BINS).map(|bin| self.bins(feature).iter().map(|bins| bins[bin]).collect()))
-    }
-
-    #[inline(always)]
-    fn mutual_information(&self, variable: &BitsetVariable, feature: usize) -> u32 {
-        let mut joint = 0;
-        for rows in &variable.values {
-            let mut counts = [0; BINS];
-            for (rows, bins) in rows.iter().zip(self.bins(feature)) {
-                counts = array::from_fn(|bin| counts[bin] + (rows & bins[bin]).count_ones() as usize);
-            }
-            for count in counts {
-                joint += u64::from(self.entropy_terms[count]);
-            }
-        }
-        (variable.entropy + self.entropy[feature]).saturating_sub(joint) as u32
-    }
-
-    /// The information that `feature` shares with each of `others`.
-    fn redundancy(&self, feature: usize, others: impl ExactSizeIterator<Item = usize>) -> Vec<u32> {
-        let (variable, mut row) = (self.feature(feature), Vec::with_capacity(others.len()));
-        vectorised(
+    let mut column_sums = [0u64; GROUP];
+    for link in 0..3 {
+        column_sums = vectorised(
             #[inline(always)]
-            || {
-                for other in others {
-                    row.push(self.mutual_information(&variable, other));
+            move || {
+                for &place in rows[link] {
+                    let StripRow(row) = &strip[place as usize - first];
+                    for lane in 0..GROUP {
+                        column_sums[lane] += u64::from(row[lane]);
+                    }
                 }
+                column_sums
             },
         );
-        row
-    }
-}
-
-/// The bin of each value. There are ten equal bins from one range below the mean to one range above it, numbered from
-/// the lowest that is used.
-fn bins_of(column: &[f32]) -> Vec<usize> {
-    let values: Vec<f64> = column.iter().map(|&value| f64::from(value)).collect();
-    let extreme = |pick: fn(f64, f64) -> f64| values.iter().copied().fold(values[0], pick);
-    let (low, high) = (extreme(math::min), extreme(math::max));
-    let mean = sum(&values) / values.len() as f64;
-    if low == high {
-        return vec![0; values.len()];
-    }
-    let bin = |value: f64| ((10.0 * (((value - mean) / (high - low) + 1.0) / 2.0)) as usize).min(9);
-    values.iter().map(|&value| bin(value) - bin(low)).collect()
-}
-
-static CACHED_BYTES: AtomicUsize = AtomicUsize::new(0);
-
-/// For some features, the redundancy with each lower feature.
-#[derive(Default)]
-struct RedundancyCache(Vec<Option<Vec<u32>>>);
-
-impl RedundancyCache {
-    /// A feature's redundancy with each lower feature. `None` if the cache is full.
-    fn row(&mut self, feature: usize, data: &BinnedRows) -> Option<&[u32]> {
-        self.0.resize(data.entropy.len(), None);
-        let reserve = |bytes: usize| Some(bytes + feature * size_of::<u32>()).filter(|&sum| sum <= MAX_CACHED_BYTES);
-        if self.0[feature].is_none() && CACHED_BYTES.try_update(Relaxed, Relaxed, reserve).is_ok() {
-            self.0[feature] = Some(data.redundancy(feature, 0..feature));
-        }
-        self.0[feature].as_deref()
-    }
-}
-
-impl Drop for RedundancyCache {
-    fn drop(&mut self) {
-        CACHED_BYTES.fetch_sub(
-            self.0.iter().flatten().map(|row| size_of_val(row.as_slice())).sum(),
-            Relaxed,
-        );
+        let selected = columns[..=link].iter().copied().flatten();
+        sums[link] += u128::from(selected.map(|&place| column_sums[place as usize - first]).sum::<u64>());
     }
 }
 
@@ -254,6 +185,7 @@ mod tests {
 
     use ndarray::Array2;
 
+    use super::super::binned::bins_of;
     use super::*;
 
     fn entropy<T: Ord>(values: impl ExactSizeIterator<Item = T>) -> f64 {
@@ -284,13 +216,6 @@ mod tests {
     }
 
     #[test]
-    fn bins_are_a_fifth_of_the_range_wide_and_meet_at_the_mean() {
-        // The mean is 4 and the range 10, so these fall in bins 3, 3, 4, 5, 5 and 8.
-        assert_eq!(bins_of(&[0.0, 1.0, 3.5, 4.5, 5.0, 10.0]), [0, 0, 1, 2, 2, 5]);
-        assert_eq!(bins_of(&[7.0; 3]), [0; 3]);
-    }
-
-    #[test]
     fn cached_and_fresh_scores_agree_with_the_definition_and_exactly_with_each_other() {
         const FEATURES: usize = 90;
         let mut random = Random::new("test", &[]);
@@ -305,15 +230,27 @@ mod tests {
                 response: None,
             };
             let mut scorer = MrmrScorer::new(&rows);
-            let [one, sparse, dense] = [1, 4, 40].map(|size| random.subset(FEATURES, size));
-            let ([fresh], [cached, of_dense]) = (
-                scorer.scores([&sparse]).unwrap(),
-                scorer.scores([&sparse, &dense]).unwrap(),
-            );
-            assert_eq!(fresh, cached);
-            assert!((fresh - score_by_definition(&rows, &sparse)).abs() < 1e-7);
-            assert!((of_dense - score_by_definition(&rows, &dense)).abs() < 1e-7);
-            assert_eq!(scorer.scores([&dense, &one]), None);
+            let chains = [[2, 3, 4], [9, 40, 70], [5, 5, 25]].map(|sizes| {
+                let mut features = Vec::from_iter(3..FEATURES);
+                random.shuffle(&mut features);
+                sizes.map(|size| Mask::from_selected(FEATURES, features[..size].iter().copied()))
+            });
+            let fresh = scorer.scores(&chains);
+            for (mask, score) in chains.as_flattened().iter().zip(fresh.as_flattened()) {
+                assert!((score - score_by_definition(&rows, mask)).abs() < 1e-7);
+            }
+            // The cache first lacks a chain's features, then has them all, and then is made anew for a few.
+            for chains_in_use in [2..3, 0..3, 2..3] {
+                let masks = Vec::from_iter(chains[chains_in_use.clone()].iter().map(|[.., largest]| largest));
+                scorer.prepare(&masks);
+                assert!(scorer.cached.is_some());
+                for _ in 0..2 {
+                    assert_eq!(
+                        scorer.scores(&chains[chains_in_use.clone()]),
+                        fresh[chains_in_use.clone()]
+                    );
+                }
+            }
         }
     }
 }
