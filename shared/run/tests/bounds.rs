@@ -7,20 +7,28 @@ use std::time::Duration;
 use ndarray::Array2;
 use swarmsift_data::{Samples, Targets};
 use swarmsift_run::{Batch, Run, SplitCache, Step, execute};
-use swarmsift_search::toolkit::Random;
+use swarmsift_search::algorithms;
+use swarmsift_search::toolkit::{Family, Random};
 use swarmsift_study::job::{Advanced, Job, JobOutcome};
-use swarmsift_study::{ErrorMeasure, Fitness, Protocol, RunDetail, RunResult, RunSpec, Validation};
-use swarmsift_types::{Budget, Losses, Settings};
+use swarmsift_study::{ErrorMeasure, Fitness, FoldCount, Protocol, RunDetail, RunResult, RunSpec, Validation};
+use swarmsift_types::{Budget, Distance, Losses, ModelSpec, Settings, Votes};
 
 static NEVER: AtomicBool = AtomicBool::new(false);
 
-/// Three classes of unequal size.
-fn table() -> Arc<Samples> {
+const FEATURES: usize = 14;
+
+/// Three classes of unequal size, or with `is_continuous` a number that follows them.
+fn table(rows: usize, is_continuous: bool) -> Arc<Samples> {
     let mut random = Random::new("table", &[]);
     let class = |row: usize| row % 7 % 3;
     let value = |(row, feature)| random.normal() + if feature < 4 { class(row) as f64 } else { 0.0 };
-    let targets = Targets::of_classes((0..140).map(|row| class(row) as u32).collect(), 3);
-    Arc::new(Samples::new(Array2::from_shape_fn((140, 14), value), vec![false; 14], targets).unwrap())
+    let values = Array2::from_shape_fn((rows, FEATURES), value);
+    let targets = if is_continuous {
+        Targets::continuous((0..rows).map(|row| class(row) as f64 + 0.3 * random.normal()).collect())
+    } else {
+        Targets::of_classes((0..rows).map(|row| class(row) as u32).collect(), 3)
+    };
+    Arc::new(Samples::new(values, vec![false; FEATURES], targets).unwrap())
 }
 
 fn spec(algorithm: &str, case: usize, samples: &Samples) -> RunSpec {
@@ -28,7 +36,12 @@ fn spec(algorithm: &str, case: usize, samples: &Samples) -> RunSpec {
         dataset: samples.digest().0,
         seed: case as u64,
         validation: Validation {
-            protocol: [Protocol::Holdout, Protocol::TestAsFitness, Protocol::NestedCv][case % 3],
+            protocol: [
+                Protocol::Holdout,
+                Protocol::TestAsFitness,
+                FoldCount,
+                Protocol::NestedCv,
+            ][case % 3],
             outer_folds: 2,
             ..Validation::default()
         },
@@ -71,55 +84,88 @@ fn exact(batch: &Batch) -> Losses {
     batch.split.scorer().losses(&batch.masks, &NEVER).unwrap()
 }
 
-#[test]
-fn score_jobs_and_advance_jobs_give_the_run_of_exact_losses() {
-    let (samples, splits, mut lost) = (table(), SplitCache::new(1), 0);
-    for algorithm in ["gwo", "de", "ali-choash", "bpso", "sca", "random", "sffs"] {
-        for case in 0..6 {
-            let spec = spec(algorithm, case, &samples);
-            let expected = step(&spec, &samples, exact);
+/// Checks that both kinds of job give the run of exact losses. Returns how many masks a model stopped scoring.
+fn assert_exact_in_both_jobs(spec: &RunSpec, samples: &Arc<Samples>) -> usize {
+    let (expected, splits, mut stopped) = (step(spec, samples, exact), SplitCache::new(1), 0);
 
-            let on_two_workers = step(&spec, &samples, |batch| {
-                let mut losses = Losses::zeros(batch.masks.len(), 3);
-                for first in 0..2 {
-                    let part: Vec<usize> = (first..batch.masks.len()).step_by(2).collect();
-                    let job = Job::Score {
-                        split: batch.split.spec().clone(),
-                        masks: part.iter().map(|&position| batch.masks[position].clone()).collect(),
-                        fitness: Box::new(spec.fitness.clone()),
-                        bounds: batch.bounds.select(&part),
-                    };
-                    let JobOutcome::Scored(scored, _) = execute(job, samples.clone(), &splits, &NEVER) else {
-                        panic!("the job failed");
-                    };
-                    for (&position, of_mask) in part.iter().zip(scored.iter()) {
-                        losses.of_mask_mut(position).copy_from_slice(of_mask);
-                        lost += usize::from(Losses::is_lost(of_mask));
-                    }
-                }
-                losses
-            });
-            assert_eq!(on_two_workers, expected, "{spec:?}");
-
-            let job = Job::Advance {
-                spec: Box::new(spec.clone()),
-                saved: None,
-                slice: Duration::MAX,
+    let on_two_workers = step(spec, samples, |batch| {
+        let mut losses = Losses::zeros(batch.masks.len(), batch.split.strata().rows.len());
+        for first in 0..2 {
+            let part: Vec<usize> = (first..batch.masks.len()).step_by(2).collect();
+            let job = Job::Score {
+                split: batch.split.spec().clone(),
+                masks: part.iter().map(|&position| batch.masks[position].clone()).collect(),
+                fitness: Box::new(spec.fitness.clone()),
+                bounds: batch.bounds.select(&part),
             };
-            let JobOutcome::Advanced(Advanced::Finished(run), _) = execute(job, samples.clone(), &splits, &NEVER)
-            else {
-                panic!("the run did not finish");
+            let JobOutcome::Scored(scored, _) = execute(job, samples.clone(), &splits, &NEVER) else {
+                panic!("the job failed: {spec:?}");
             };
-            let (result, detail) = (rmp_serde::from_slice(&run.result), rmp_serde::from_slice(&run.detail));
-            assert_eq!(timeless(result.unwrap(), detail.unwrap()), expected, "{spec:?}");
+            for (&position, of_mask) in part.iter().zip(scored.iter()) {
+                losses.of_mask_mut(position).copy_from_slice(of_mask);
+                let flawless = spec.fitness.weigh(0.0, batch.masks[position].size(), FEATURES);
+                let may_lose_on_size = batch.bounds.tighten || batch.bounds.each[position].is_reached(&flawless);
+                stopped += usize::from(Losses::is_lost(of_mask) && !may_lose_on_size);
+            }
         }
+        losses
+    });
+    assert_eq!(on_two_workers, expected, "{spec:?}");
+
+    let job = Job::Advance {
+        spec: Box::new(spec.clone()),
+        saved: None,
+        slice: Duration::MAX,
+    };
+    let JobOutcome::Advanced(Advanced::Finished(run), _) = execute(job, samples.clone(), &splits, &NEVER) else {
+        panic!("the run did not finish: {spec:?}");
+    };
+    let (result, detail) = (rmp_serde::from_slice(&run.result), rmp_serde::from_slice(&run.detail));
+    assert_eq!(timeless(result.unwrap(), detail.unwrap()), expected, "{spec:?}");
+    stopped
+}
+
+#[test]
+fn every_optimizer_gives_the_run_of_exact_losses_with_any_fitness() {
+    let (tables, mut random) = ([table(400, false), table(400, true)], Random::new("cases", &[]));
+    let optimizers = algorithms()
+        .iter()
+        .filter(|algorithm| algorithm.family != Family::Filter);
+    for (case, algorithm) in optimizers.flat_map(|algorithm| [algorithm; 2]).enumerate() {
+        let is_continuous = random.chance(0.2);
+        let samples = &tables[usize::from(is_continuous)];
+        let mut spec = spec(algorithm.name, case, samples);
+        let knn = ModelSpec::Knn {
+            k: [1, 2, 5, 17][random.index(4)],
+            distance: [Distance::Euclidean, Distance::Manhattan][random.index(2)],
+            votes: [Votes::default(), Votes::Balanced][usize::from(!is_continuous && random.chance(0.3))],
+        };
+        spec.fitness.model = match random.index(6) {
+            0 if !is_continuous => ModelSpec::NaiveBayes,
+            1 if !is_continuous => ModelSpec::Lda { shrinkage: 0.3 },
+            _ => knn,
+        };
+        if is_continuous {
+            spec.fitness.error = ErrorMeasure::Plain;
+        } else if matches!(spec.fitness.model, ModelSpec::Knn { .. }) && random.chance(0.2) {
+            spec.fitness.folds = FoldCount::LeaveOneOut;
+        }
+        assert_exact_in_both_jobs(&spec, samples);
     }
-    assert!(lost > 100, "{lost}");
+}
+
+#[test]
+fn the_kernel_stops_early_under_cross_validation_and_on_test_rows() {
+    let samples = table(900, false);
+    for case in 0..2 {
+        let stopped = assert_exact_in_both_jobs(&spec("de", case, &samples), &samples);
+        assert!(stopped > 20, "{stopped} of 150 masks in case {case}");
+    }
 }
 
 #[test]
 fn fronts_have_test_errors_under_every_protocol_with_test_rows_and_change_no_result() {
-    let samples = table();
+    let samples = table(140, false);
     for case in 0..3 {
         let [(plain, without), (result, detail)] = [false, true].map(|fronts| {
             step(
