@@ -36,12 +36,7 @@ fn spec(algorithm: &str, case: usize, samples: &Samples) -> RunSpec {
         dataset: samples.digest().0,
         seed: case as u64,
         validation: Validation {
-            protocol: [
-                Protocol::Holdout,
-                Protocol::TestAsFitness,
-                FoldCount,
-                Protocol::NestedCv,
-            ][case % 3],
+            protocol: [Protocol::Holdout, Protocol::TestAsFitness, Protocol::NestedCv][case % 3],
             outer_folds: 2,
             ..Validation::default()
         },
