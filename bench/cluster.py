@@ -1,13 +1,19 @@
-"""Measures how swarmsift scales over threads and workers, with real processes on this machine's loopback (Linux)."""
+"""Measures how swarmsift scales over threads and workers, with real processes on this machine's loopback (Linux).
+
+Build with `cargo build --release --bins --examples`, since the part `capacity` runs an example too.
+"""
 
 import argparse
 import asyncio
+import csv
 import json
 import os
+import statistics
 import subprocess
 import tempfile
 import threading
 import time
+import tomllib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,6 +24,7 @@ from pathlib import Path
 import numpy as np
 
 Process = subprocess.Popen[bytes]
+ROOT = Path(__file__).resolve().parent.parent
 
 
 def cpu_seconds(process: Process) -> float:
@@ -54,10 +61,12 @@ def delaying_relay(target: str, one_way: float) -> str:
 class Measured:
     seconds: float
     runs_csv: bytes
+    times_csv: str
     worker_cpu: float = 0.0
     worker_megabytes: float = 0.0
     coordinator_cpu: float = 0.0
     coordinator_megabytes: float = 0.0
+    warm_up_cpu: float = 0.0
 
 
 @dataclass
@@ -108,7 +117,10 @@ class Bench:
         with ThreadPoolExecutor() as pool:
             return max(pool.map(self.local, [study] * 2, [1, 1]), key=lambda measured: measured.seconds)
 
-    def cluster(self, study: str, workers: int, dispatch: str = "auto", round_trip: float | None = None) -> Measured:
+    def cluster(
+        self, study: str, workers: int, dispatch: str = "auto", round_trip: float | None = None, warm_up: str = ""
+    ) -> Measured:
+        """`warm_up` is a study to run first, which leaves its datasets on the coordinator and the workers."""
         with self.scratch(study) as (folder, start):
             coordinator = start(f"coordinator --state state --listen 127.0.0.1:0 --dispatch {dispatch}")
             start("health --wait 30s").wait()
@@ -122,11 +134,16 @@ class Bench:
             def used() -> tuple[float, float]:
                 return sum(map(cpu_seconds, fleet)), cpu_seconds(coordinator)
 
+            at_start = used()
+            if warm_up:
+                (folder / "warm-up.toml").write_text(warm_up)
+                start("submit warm-up.toml --wait --out warm-up").wait()
             before = used()
             measured = timed(folder, lambda: start("submit study.toml --wait --out results"))
             measured.worker_cpu, measured.coordinator_cpu = (now - then for now, then in zip(used(), before))
             measured.worker_megabytes = sum(map(peak_megabytes, fleet))
             measured.coordinator_megabytes = peak_megabytes(coordinator)
+            measured.warm_up_cpu = before[1] - at_start[1]
             return measured
 
     def fastest(self, *ways: Callable[[], Measured]) -> list[Measured]:
@@ -141,7 +158,8 @@ def timed(folder: Path, start: Callable[[], Process]) -> Measured:
     began = time.perf_counter()
     if start().wait() != 0:
         raise SystemExit((folder / "log").read_text())
-    return Measured(time.perf_counter() - began, (folder / "results/runs.csv").read_bytes())
+    seconds, results = time.perf_counter() - began, folder / "results"
+    return Measured(seconds, (results / "runs.csv").read_bytes(), (results / "times.csv").read_text())
 
 
 def scaling(bench: Bench, study: str) -> None:
@@ -159,11 +177,41 @@ def scaling(bench: Bench, study: str) -> None:
     print(f"  the two workers were busy for {far.worker_cpu / 2 / far.seconds:.0%} of the time")
 
 
+def print_load(title: str, run: Measured) -> None:
+    times = f"workers {run.worker_cpu:.2f} CPU-s, coordinator {run.coordinator_cpu:.3f} CPU-s"
+    print(f"  {title}: {times}: {run.worker_cpu / run.coordinator_cpu:.1f} to 1")
+
+
 def coordinator_load(bench: Bench) -> None:
     for dispatch in ["auto", "masks"]:
         [run] = bench.fastest(partial(bench.cluster, bench.sweep(seeds=30), 2, dispatch))
-        times = f"workers {run.worker_cpu:.2f} CPU-s, coordinator {run.coordinator_cpu:.3f} CPU-s"
-        print(f"  --dispatch {dispatch}: {times}: {run.worker_cpu / run.coordinator_cpu:.1f} to 1")
+        print_load(f"--dispatch {dispatch}", run)
+
+
+def short_runs(bench: Bench) -> None:
+    study = bench.study(["Wine.csv", "Zoo.csv"], ["gwo", "ali-choash", "ecapsa"], 1000, "iterations = 100")
+    [run] = bench.fastest(partial(bench.cluster, study, 2))
+    print_load("6,000 runs on Wine and Zoo", run)
+
+
+def capacity(bench: Bench) -> None:
+    """Measures what a run of a paper's study costs here, and gives that to the scheduler in virtual time."""
+    paper = tomllib.loads((ROOT / "examples/papers/ali-choash.toml").read_text())
+    found = {path.stem: path for suffix in ["csv", "mat"] for path in bench.data.rglob(f"*.{suffix}")}
+    files: list[str | Path] = [found[dataset["name"]] for dataset in paper["datasets"]]
+    names = [algorithm["name"] for algorithm in paper["algorithms"]]
+    study = f"protocol = '{paper['protocol']}'\n" + bench.study(files, names, 10, "iterations = 100")
+    run = bench.cluster(study, 2, warm_up=bench.study(files, names, 2, "iterations = 1"))
+    cells: dict[tuple[str, str], list[float]] = {}
+    for row in csv.DictReader(run.times_csv.splitlines()):
+        cells.setdefault((row["dataset"], row["algorithm"]), []).append(float(row["seconds"]))
+    runs = sum(map(len, cells.values()))
+    print(f"  taking in the datasets and sending them to 2 workers: {run.warm_up_cpu:.2f} CPU-s, once")
+    print_load(f"then {runs:,} runs", run)
+    print(f"  a run takes a worker {run.worker_cpu / runs * 1e3:.1f} ms", end=" ")
+    print(f"and the coordinator {run.coordinator_cpu / runs * 1e6:.0f} µs", flush=True)
+    times = [run.coordinator_cpu / runs, *map(statistics.mean, cells.values())]
+    subprocess.run([bench.binary.parent / "examples/capacity", *map(str, times)], check=True)
 
 
 def latency(bench: Bench) -> None:
@@ -193,6 +241,8 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "sweep": lambda bench: scaling(bench, bench.sweep()),
     "heavy-run": lambda bench: scaling(bench, bench.heavy_run()),
     "coordinator-load": coordinator_load,
+    "short-runs": short_runs,
+    "capacity": capacity,
     "latency": latency,
     "many-runs": many_runs,
     "large-dataset": large_dataset,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rayon::ThreadPool;
-use swarmsift_coordinator::engine::{Engine, EngineHandle, Site, StepContext};
+use swarmsift_coordinator::engine::{Engine, EngineHandle, Outgoing, Site, StepContext};
 use swarmsift_coordinator::scheduler::{Dispatch, Policy};
 use swarmsift_data::{Digest, Samples};
 use swarmsift_run::SplitCache;
@@ -140,7 +140,7 @@ async fn assemble(
     let listener = engine.clone();
     engine.cast(move |engine| {
         engine.register_worker(info, |worker| {
-            let send = move |message| listener.cast(move |engine| engine.handle_message(worker, message));
+            let send = move |message| listener.deliver(worker, vec![(message, None)]);
             let executor = Executor::new(
                 pool,
                 budget.jobs,
@@ -150,7 +150,11 @@ async fn assemble(
                 send,
             );
             _ = hand_over.send(executor.clone());
-            move |message, _| executor.handle_message(message)
+            move |messages: Vec<Outgoing>| {
+                for (message, _) in messages {
+                    executor.handle_message(message);
+                }
+            }
         });
     });
     Ok((engine, executor.await.map_err(Error::internal)?))

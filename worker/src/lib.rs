@@ -2,6 +2,7 @@
 
 mod datasets;
 mod executor;
+mod outbox;
 mod session;
 
 pub use executor::{Executor, LoadError};

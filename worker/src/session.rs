@@ -7,21 +7,20 @@ use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
 use swarmsift_host::HostPool;
-use swarmsift_proto::frames::{self, MessageReader};
+use swarmsift_proto::frames::MessageReader;
 use swarmsift_proto::{
     AccessError, ConnectError, Contact, HEARTBEAT_INTERVAL, MAX_MESSAGE_BYTES, backoff, is_transient, pb,
 };
 use swarmsift_run::{SplitCache, build_id, built_in_code};
-use swarmsift_study::job::Advanced;
 use swarmsift_study::job::{CoordinatorMessage, Job, JobOutcome, WorkerMessage};
 use swarmsift_study::status::WorkerInfo;
 use swarmsift_study::{BuiltInCode, Capabilities};
-use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Status;
 
 use crate::Executor;
 use crate::datasets::DatasetCache;
+use crate::outbox::Outbox;
 
 /// How long a stopping worker waits for its jobs to reach the end of a mask.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(3);
@@ -142,34 +141,6 @@ struct Session {
     outbox: Outbox,
 }
 
-/// The sending half of a session, shared by the threads that finish jobs.
-#[derive(Clone)]
-struct Outbox(Arc<std::sync::Mutex<Option<mpsc::UnboundedSender<pb::Frame>>>>);
-
-impl Outbox {
-    /// Sends one message's frames, which the lock keeps together. Once the outbox is closed, they are dropped.
-    fn send_frames(&self, frames: impl Iterator<Item = pb::Frame>) {
-        if let Some(sender) = &*self.0.lock().expect("nothing panics under this lock") {
-            for frame in frames {
-                _ = sender.send(frame);
-            }
-        }
-    }
-
-    fn send(&self, mut message: WorkerMessage) {
-        let state = match &mut message {
-            WorkerMessage::Outcome(_, JobOutcome::Advanced(Advanced::Paused(saved), _)) => Some(std::mem::take(saved)),
-            _ => None,
-        };
-        let state = state.into_iter().flat_map(frames::split_state);
-        self.send_frames(state.chain(frames::split(&pb::WorkerMessage::from(message))));
-    }
-
-    fn close(&self) {
-        self.0.lock().expect("nothing panics under this lock").take();
-    }
-}
-
 impl Worker {
     fn idle_timeout_expired(&self) -> bool {
         let is_expired = self
@@ -209,9 +180,7 @@ impl Worker {
             ..worker_info(&self.pool, self.settings.memory, &self.settings.python.capabilities())
         };
         let mut client = self.settings.contact.client().await?;
-        let (sender, outgoing) = mpsc::unbounded_channel();
-        let outbox = Outbox(Arc::new(Some(sender).into()));
-        outbox.send_frames(frames::split(&pb::Hello::from(info.clone())));
+        let (outbox, outgoing) = Outbox::new(&info.clone().into());
         let inbox = MessageReader::new(
             client.work(UnboundedReceiverStream::new(outgoing)).await?.into_inner(),
             MAX_MESSAGE_BYTES,
@@ -273,6 +242,7 @@ impl Worker {
 
 impl Session {
     fn handle_message(&mut self, mut message: CoordinatorMessage) {
+        self.outbox.on_received(&message);
         if let (Some(state), CoordinatorMessage::Assign(_, Job::Advance { saved, .. }, _)) =
             (self.inbox.take_state(), &mut message)
         {

@@ -45,6 +45,8 @@ struct Options {
 pub fn run(args: Args, context: &Context) -> Result {
     let mut stop = StopSignal::catch();
     report_aborts();
+    #[cfg(target_os = "linux")]
+    use_batch_policy();
     let options = context.node.resolve(args.options)?;
     let worker = Worker {
         contact: args.connection.contact(&context.node)?,
@@ -55,4 +57,18 @@ pub fn run(args: Args, context: &Context) -> Result {
         python_from: args.python_from,
     };
     Ok(worker.serve(&mut stop)?)
+}
+
+/// Keeps this thread, and those that it starts, from displacing another when they wake. A coordinator on the same machine
+/// could otherwise lose its core to the first worker that it wakes, before it has sent the others their jobs.
+/// The share of the CPU stays the same, and a policy that the user chose is kept.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn use_batch_policy() {
+    // SAFETY: the parameters are plain integers, valid as zeros, and outlive the call. A refusal changes nothing.
+    unsafe {
+        if libc::sched_getscheduler(0) == libc::SCHED_OTHER {
+            libc::sched_setscheduler(0, libc::SCHED_BATCH, &std::mem::zeroed());
+        }
+    }
 }

@@ -1,9 +1,11 @@
 //! The saved states of runs between their jobs: where they are kept, which are stored, and who may read them.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use swarmsift_run::{Footprint, Run, foreign_state_format};
 use swarmsift_store::Change;
+use swarmsift_study::{Plan, RunKey};
 
 use super::runs::RunState;
 use super::spool::Spooled;
@@ -29,6 +31,15 @@ pub struct SavedRun {
 }
 
 impl Engine {
+    /// The runs of `plan` that have a checkpoint in the store. Asking for each run would cost more than sending it.
+    pub(super) fn stored_checkpoints(&self, plan: &Plan) -> HashSet<RunKey> {
+        let of_cell = |cell| {
+            let sizes = self.write_buffer.store.reader().checkpoint_sizes(cell, &self.build);
+            sizes.into_iter().flatten().map(move |(seed, _)| RunKey { cell, seed })
+        };
+        plan.cells().flat_map(of_cell).collect()
+    }
+
     /// The run's saved state, from the store if it has had no turn here. An open run is closed, and starts again if it
     /// cannot be saved.
     pub(super) fn saved_run(&mut self, run: RunRef) -> Option<SavedRun> {
@@ -39,7 +50,8 @@ impl Engine {
             }
             Some(RunState::Open(open)) => open.save()?,
             None => {
-                let key = self.active[&run.study].plan.key(run.run);
+                let study = &self.active[&run.study];
+                let key = *study.checkpoints.get(&study.plan.key(run.run))?;
                 // Without its checkpoint, a run only takes longer.
                 self.write_buffer.store.reader().checkpoint(key, &self.build).ok()??
             }

@@ -1,4 +1,4 @@
-//! Carries out the scheduler's decisions. One thread owns all of this state; others reach it through an [`EngineHandle`].
+//! Carries out the scheduler's decisions. One thread drives this state; others reach it through an [`EngineHandle`].
 
 mod checkpoints;
 mod handle;
@@ -16,11 +16,12 @@ mod write_buffer;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use handle::EngineRequest;
 pub use handle::{EngineHandle, EngineStopped};
+use handle::{EngineRequest, SharedEngine};
 pub use needs::needs_of;
 use rayon::ThreadPool;
 use runs::RunState;
@@ -35,7 +36,7 @@ use swarmsift_study::status::ClusterStatus;
 use tokio::sync::watch;
 pub use totals::Totals;
 use workers::ConnectedWorker;
-pub use workers::Delivery;
+pub use workers::{Delivery, Outgoing};
 use write_buffer::WriteBuffer;
 
 use crate::scheduler::{Action, ActivationId, Policy, RunRef, Scheduler, TICK, Time, WorkerId};
@@ -95,7 +96,8 @@ pub struct Engine {
 impl Engine {
     /// Starts the engine's thread, with no study and no worker.
     pub fn spawn(store: Writer, policy: Policy, step_context: StepContext) -> EngineHandle {
-        let (handle, events, study_ended) = EngineHandle::new();
+        let shared = Arc::default();
+        let (handle, events, study_ended) = EngineHandle::new(&shared);
         let engine = Self {
             scheduler: Scheduler::new(policy),
             write_buffer: WriteBuffer::new(store),
@@ -111,7 +113,8 @@ impl Engine {
             handle: handle.clone(),
             study_ended,
         };
-        std::thread::spawn(move || engine.serve(&events));
+        *shared.lock().expect("nothing has used it") = Some(engine);
+        std::thread::spawn(move || Self::serve(&shared, &events));
         handle
     }
 
@@ -135,47 +138,69 @@ impl Engine {
     }
 
     /// The engine's event loop.
-    fn serve(mut self, events: &Receiver<EngineRequest>) {
-        let mut last_tick = self.now();
+    fn serve(shared: &SharedEngine, events: &Receiver<EngineRequest>) {
+        let (mut last_tick, mut timeout) = (Time::ZERO, IDLE_TICK);
         loop {
-            match events.recv_timeout(if self.active.is_empty() { IDLE_TICK } else { TICK }) {
-                Ok(EngineRequest::Run(action)) => action(&mut self),
+            let event = events.recv_timeout(timeout);
+            let mut guard = shared.lock().expect("an action of the engine panicked");
+            let engine = guard.as_mut().expect("only this thread stops the engine");
+            match event {
+                Ok(EngineRequest::Run(action)) => {
+                    engine.handle.queued.fetch_sub(1, Ordering::SeqCst);
+                    action(engine);
+                }
                 Ok(EngineRequest::Stop(done)) => {
-                    _ = done.send(self.commit().map(|()| self.write_buffer.store));
+                    let committed = engine.commit();
+                    let store = guard.take().expect("it was just used").write_buffer.store;
+                    _ = done.send(committed.map(|()| store));
                     return;
                 }
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
             }
-            let now = self.now();
-            if now - last_tick >= TICK {
-                // Heartbeats that arrived while this thread was held up must be read before leases are checked.
-                if now - last_tick < 2 * IDLE_TICK {
-                    self.scheduler.tick(now);
-                }
-                self.record_elapsed(now - last_tick);
-                last_tick = now;
-                if !self.active.is_empty() {
-                    self.write_buffer.touch_heartbeat();
-                }
-            }
-            self.apply_actions();
-            let can_close_a_study =
-                self.write_buffer.problem().is_none() && self.active.values().any(ActiveStudy::is_complete);
-            if self.write_buffer.is_due() || can_close_a_study {
-                // The buffer logs a failure, and keeps the changes for its next commit.
-                _ = self.commit();
-                self.apply_actions();
-            }
+            engine.after_event(&mut last_tick);
+            timeout = if engine.active.is_empty() { IDLE_TICK } else { TICK };
         }
     }
 
-    /// Carries out the scheduler's actions until it has no more.
+    /// Does what the last event and the time call for.
+    fn after_event(&mut self, last_tick: &mut Time) {
+        let now = self.now();
+        if now - *last_tick >= TICK {
+            // Heartbeats that arrived while this thread was held up must be read before leases are checked.
+            if now - *last_tick < 2 * IDLE_TICK {
+                self.scheduler.tick(now);
+            }
+            self.record_elapsed(now - *last_tick);
+            *last_tick = now;
+            if !self.active.is_empty() {
+                self.write_buffer.touch_heartbeat();
+            }
+        }
+        self.apply_actions();
+        if self.should_commit() {
+            // The buffer logs a failure, and keeps the changes for its next commit.
+            _ = self.commit();
+            self.apply_actions();
+        }
+    }
+
+    fn should_commit(&self) -> bool {
+        let can_close_a_study =
+            self.write_buffer.problem().is_none() && self.active.values().any(ActiveStudy::is_complete);
+        self.write_buffer.is_due() || can_close_a_study
+    }
+
+    /// Carries out the scheduler's actions until it has no more. Each worker is sent its messages together.
     fn apply_actions(&mut self) {
+        let mut addressed = Vec::new();
         while let actions = self.scheduler.poll(self.now())
             && !actions.is_empty()
         {
             for action in actions {
+                if let Action::Assign { worker, .. } | Action::Cancel { worker, .. } = action {
+                    addressed.push(worker);
+                }
                 match action {
                     Action::Assign {
                         worker,
@@ -190,6 +215,9 @@ impl Engine {
                     Action::FailPoisonedRun(run, lost) => self.fail_poisoned_run(run, lost),
                 }
             }
+        }
+        for worker in addressed {
+            self.workers.entry(worker).and_modify(ConnectedWorker::flush);
         }
     }
 

@@ -135,7 +135,7 @@ impl Engine {
                 _ => OpenRun::open(spec, None, &step_context),
             });
             let took = clock.elapsed();
-            handle.cast(move |engine| {
+            handle.cast_urgently(move |engine| {
                 engine.scheduler.step_done(run, took);
                 engine.after_step(run, stepped);
             });

@@ -6,7 +6,7 @@ use std::time::Duration;
 use swarmsift_data::{Digest, Targets};
 use swarmsift_store::{StoreError, StoredStudy};
 use swarmsift_study::status::{JudgementCounts, StudyState, StudyStatus};
-use swarmsift_study::{Plan, RunId, StudyId};
+use swarmsift_study::{Plan, RunId, RunKey, StudyId};
 
 use super::judging::scheduled_as;
 use super::{Engine, needs_of};
@@ -52,6 +52,8 @@ impl KnownStudy {
 /// A study with runs in the scheduler.
 pub struct ActiveStudy {
     pub plan: Plan,
+    /// Its runs that had a checkpoint when it became active.
+    pub checkpoints: HashSet<RunKey>,
     pub finished: usize,
     pub failed: usize,
     pub judgements: JudgementCounts,
@@ -214,6 +216,7 @@ impl Engine {
             self.active.insert(
                 activation,
                 ActiveStudy {
+                    checkpoints: self.stored_checkpoints(&plan),
                     plan,
                     finished,
                     failed,

@@ -22,13 +22,14 @@ pub struct Delivery {
     pub took: Duration,
 }
 
-/// Sends a message to a worker. The file is the saved state of an Advance job, if the job does not hold it.
-type Sender = dyn FnMut(CoordinatorMessage, Option<SpoolFile>) + Send;
+/// A message to a worker. The file is the saved state of an Advance job, if the job does not hold it.
+pub type Outgoing = (CoordinatorMessage, Option<SpoolFile>);
 
 pub struct ConnectedWorker {
     pub info: WorkerInfo,
     /// Dropping it closes the connection.
-    sender: Box<Sender>,
+    sender: Box<dyn FnMut(Vec<Outgoing>) + Send>,
+    outbox: Vec<Outgoing>,
     /// How slow its link was for the last large state.
     pub seconds_per_byte: f64,
     masks: u64,
@@ -38,8 +39,15 @@ pub struct ConnectedWorker {
 }
 
 impl ConnectedWorker {
+    /// Queues a message until [`ConnectedWorker::flush`].
     pub fn send(&mut self, message: CoordinatorMessage, state: Option<SpoolFile>) {
-        (self.sender)(message, state);
+        self.outbox.push((message, state));
+    }
+
+    pub fn flush(&mut self) {
+        if !self.outbox.is_empty() {
+            (self.sender)(std::mem::take(&mut self.outbox));
+        }
     }
 
     pub fn record_elapsed(&mut self, elapsed: Duration) {
@@ -52,7 +60,7 @@ impl ConnectedWorker {
 impl Engine {
     /// Adds a worker. `sender` is given the worker's new id, and returns a function that sends it messages without
     /// blocking.
-    pub fn register_worker<L: FnMut(CoordinatorMessage, Option<SpoolFile>) + Send + 'static>(
+    pub fn register_worker<L: FnMut(Vec<Outgoing>) + Send + 'static>(
         &mut self,
         info: WorkerInfo,
         sender: impl FnOnce(WorkerId) -> L,
@@ -79,6 +87,7 @@ impl Engine {
             ConnectedWorker {
                 info,
                 sender: Box::new(sender(id)),
+                outbox: Vec::new(),
                 seconds_per_byte: 0.0,
                 masks: 0,
                 recent_masks: 0.0,
@@ -88,13 +97,8 @@ impl Engine {
         id
     }
 
-    /// Handles a message from a worker. Any message renews its lease.
-    pub fn handle_message(&mut self, worker: WorkerId, message: WorkerMessage) {
-        self.receive(worker, message, None);
-    }
-
-    /// The same for a message that a saved state may have come before.
-    pub fn receive(&mut self, worker: WorkerId, message: WorkerMessage, delivery: Option<Delivery>) {
+    /// Handles a message from a worker, which a saved state may have come before. Any message renews its lease.
+    pub(super) fn receive(&mut self, worker: WorkerId, message: WorkerMessage, delivery: Option<Delivery>) {
         if let (Some(Delivery { state, took }), Some(worker)) = (&delivery, self.workers.get_mut(&worker))
             && state.length() >= MIN_TIMED_BYTES
         {

@@ -26,6 +26,12 @@ impl CoreLimits {
         !needs.user().is_some_and(is_at_limit)
     }
 
+    /// Whether a user with a limit has a job on a shared worker.
+    pub fn is_in_force(&self) -> bool {
+        let has_job = |user| self.attempts.get(user).is_some_and(|attempts| !attempts.is_empty());
+        self.limits.keys().any(has_job)
+    }
+
     /// Counts an attempt that was sent to a shared worker.
     pub fn acquire(&mut self, needs: &Capabilities, attempt: AttemptId) {
         if let Some(user) = needs.user() {

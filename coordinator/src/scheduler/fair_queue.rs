@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
+use std::time::Duration;
 
 use swarmsift_study::RunId;
 
@@ -46,6 +47,8 @@ struct StudyQueue {
     /// The study's virtual time: the seconds of work that it has received, each multiplied by the number of studies
     /// that its owner has here. The study with the lowest is served next.
     usage: f64,
+    /// The estimated seconds of its turns in progress, which `usage` includes.
+    prepaid: f64,
     lanes: Vec<Lane>,
     /// The position in `lanes` for each dataset and algorithm.
     lane_of_cell: HashMap<(u32, u32), usize>,
@@ -88,7 +91,7 @@ impl StudyQueue {
 #[derive(Default)]
 pub struct FairQueue {
     queues: BTreeMap<ActivationId, StudyQueue>,
-    /// The usage of the study served last. A new study starts from here.
+    /// The usage of the study served last, without its turns in progress. A new study starts from here.
     virtual_time: f64,
 }
 
@@ -194,6 +197,7 @@ impl FairQueue {
 
     /// Removes the run that [`FairQueue::peek`] gave. Virtual time moves only if its turn is on a shared worker.
     pub fn pop(&mut self, RunRef { study, run }: RunRef, is_shared: bool) {
+        let owners_studies = self.owners_studies(study);
         let queue = self.queues.get_mut(&study).expect("the study has a waiting run");
         queue.change_lane(run, |lane| {
             if lane.started.pop_front().is_none() {
@@ -203,7 +207,7 @@ impl FairQueue {
         if !is_shared {
             return;
         }
-        self.virtual_time = queue.usage;
+        self.virtual_time = queue.usage - queue.prepaid * owners_studies;
         // A waiting study with less usage was passed over for want of a worker.
         for queue in self.queues.values_mut().filter(|queue| !queue.is_empty()) {
             queue.limit_credit(self.virtual_time);
@@ -220,15 +224,28 @@ impl FairQueue {
         }
     }
 
-    /// Adds `seconds` of work to a study's usage. A negative number corrects an estimate that was too high.
-    pub fn charge(&mut self, study: ActivationId, seconds: f64) {
-        let Some(owner) = self.queues.get(&study).map(|queue| &queue.owner) else {
-            return;
-        };
-        let owners_studies = self.queues.values().filter(|queue| queue.owner == *owner).count();
-        self.queues
-            .entry(study)
-            .and_modify(|queue| queue.usage += seconds * owners_studies as f64);
+    /// Charges a study the estimated cost of a turn that begins.
+    pub fn prepay(&mut self, study: ActivationId, estimate: Duration) {
+        self.charge(study, estimate.as_secs_f64(), 0.0);
+    }
+
+    /// Replaces that estimate by the true cost.
+    pub fn settle(&mut self, study: ActivationId, estimate: Duration, cost: Duration) {
+        self.charge(study, -estimate.as_secs_f64(), cost.as_secs_f64());
+    }
+
+    fn charge(&mut self, study: ActivationId, prepaid: f64, spent: f64) {
+        let owners_studies = self.owners_studies(study);
+        if let Some(queue) = self.queues.get_mut(&study) {
+            queue.usage += (prepaid + spent) * owners_studies;
+            queue.prepaid += prepaid;
+        }
+    }
+
+    /// How many studies the owner of this one has here.
+    fn owners_studies(&self, study: ActivationId) -> f64 {
+        let owner = self.queues.get(&study).map(|queue| &queue.owner);
+        self.queues.values().filter(|queue| Some(&queue.owner) == owner).count() as f64
     }
 }
 

@@ -300,10 +300,8 @@ impl Scheduler {
         for &job in &turn.jobs {
             self.worker_pool.drop_job(job, &mut self.actions);
         }
-        self.fair_queue.charge(
-            run.study,
-            turn.spent.total().saturating_sub(turn.unshared).as_secs_f64() - turn.estimate.as_secs_f64(),
-        );
+        let cost = turn.spent.total().saturating_sub(turn.unshared);
+        self.fair_queue.settle(run.study, turn.estimate, cost);
         self.costs.observe(run, turn.spent, turn.is_advance);
         match next {
             AfterTurn::Done => _ = self.open.remove(&run),
@@ -405,7 +403,7 @@ impl Scheduler {
         // A turn on a user's own worker takes nothing from the others' shares.
         let estimate = if is_shared { estimate } else { Duration::ZERO };
         self.fair_queue.pop(run, is_shared);
-        self.fair_queue.charge(run.study, estimate.as_secs_f64());
+        self.fair_queue.prepay(run.study, estimate);
         self.turns.insert(
             run,
             Turn {

@@ -1,9 +1,8 @@
 //! Connects a worker's gRPC stream to the engine.
 
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 use swarmsift_proto::frames::MessageReader;
 use swarmsift_proto::{PROTOCOL_VERSION, is_transient, pb};
-use swarmsift_study::job::CoordinatorMessage;
 use swarmsift_study::status::WorkerInfo;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
@@ -12,6 +11,7 @@ use tonic::{Status, Streaming};
 use super::auth::Caller;
 use super::service::{ResponseStream, Service};
 use super::worker_stream::{WorkerReader, frames_of};
+use crate::engine::Outgoing;
 
 const MAX_HELLO_BYTES: u64 = 1 << 20;
 
@@ -45,9 +45,11 @@ impl Service {
 
         // The scheduler bounds the jobs that a worker holds, and with them this queue.
         let (sender, outgoing) = mpsc::unbounded_channel();
-        let send = move |message: CoordinatorMessage, state| {
-            grants.cover(&message);
-            _ = sender.send((message, state));
+        let send = move |messages: Vec<Outgoing>| {
+            for (message, _) in &messages {
+                grants.cover(message);
+            }
+            _ = sender.send(messages);
         };
         let (engine, spool_folder) = (self.engine.clone(), self.state.clone());
         tokio::spawn(async move {
@@ -57,6 +59,7 @@ impl Service {
                     spool_folder,
                     engine: engine.clone(),
                     worker,
+                    bundle: Vec::new(),
                 };
                 match reader.forward().await {
                     Err(status) if !is_transient(&status) => {
@@ -66,7 +69,7 @@ impl Service {
                 }
             }
         });
-        let messages = UnboundedReceiverStream::new(outgoing);
+        let messages = UnboundedReceiverStream::new(outgoing).flat_map(stream::iter);
         Ok(Box::pin(
             messages.flat_map(|(message, state)| frames_of(message, state)),
         ))

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
 use futures_util::stream::{self, Stream, StreamExt};
 use prost::Message;
 use swarmsift_proto::frames::{self, PART_BYTES, over_limit};
@@ -14,6 +15,9 @@ use tonic::{Status, Streaming};
 use super::service::run_blocking;
 use crate::engine::{Delivery, EngineHandle, MAX_IN_MEMORY_BYTES, SpoolFile, Spooled};
 use crate::scheduler::WorkerId;
+
+/// A longer bundle is passed on in parts, so that other workers get their turn.
+const MAX_BUNDLE_MESSAGES: usize = 256;
 
 /// Only one large message is in memory at a time, however many workers send one.
 static LARGE_MESSAGE: Semaphore = Semaphore::const_new(1);
@@ -47,13 +51,38 @@ pub struct WorkerReader {
     pub spool_folder: PathBuf,
     pub engine: EngineHandle,
     pub worker: WorkerId,
+    /// Messages that the engine has not been given yet.
+    pub bundle: Vec<(WorkerMessage, Option<Delivery>)>,
 }
 
 impl WorkerReader {
     /// Passes the worker's messages to the engine until its stream ends.
     pub async fn forward(mut self) -> Result<(), Status> {
-        let (worker, mut state) = (self.worker, None);
-        while let Some(first) = self.frames.message().await? {
+        let outcome = self.read_all().await;
+        self.deliver();
+        outcome
+    }
+
+    fn deliver(&mut self) {
+        if !self.bundle.is_empty() {
+            self.engine.deliver(self.worker, std::mem::take(&mut self.bundle));
+        }
+    }
+
+    /// The next frame. Messages that arrive together go to the engine together, when there is a wait for more.
+    async fn next_frame(&mut self) -> Result<Option<pb::Frame>, Status> {
+        if self.bundle.len() < MAX_BUNDLE_MESSAGES
+            && let Some(frame) = self.frames.message().now_or_never()
+        {
+            return frame;
+        }
+        self.deliver();
+        self.frames.message().await
+    }
+
+    async fn read_all(&mut self) -> Result<(), Status> {
+        let mut state = None;
+        while let Some(first) = self.next_frame().await? {
             let (is_state, started) = (first.is_state, Instant::now());
             let bytes = self.read_rest(first).await?;
             if is_state {
@@ -64,13 +93,12 @@ impl WorkerReader {
                 .take()
                 .map(|(state, took): (Spooled, Duration)| Delivery { state, took });
             if let Spooled::Memory(bytes) = &bytes {
-                let message = decode(bytes)?;
-                self.engine.cast(move |engine| engine.receive(worker, message, state));
+                self.bundle.push((decode(bytes)?, state));
                 continue;
             }
             let _permit = LARGE_MESSAGE.acquire().await;
             let message = run_blocking(move || decode(&bytes.to_vec().map_err(spool_status)?)).await?;
-            self.engine.cast(move |engine| engine.receive(worker, message, state));
+            self.engine.deliver(self.worker, vec![(message, state)]);
             // This returns once the engine has handled the message, and committed it if it is large.
             self.engine.call(|_| ()).await?;
         }
@@ -91,7 +119,8 @@ impl WorkerReader {
         if length <= MAX_IN_MEMORY_BYTES {
             return Ok(Spooled::Memory(part[..].into()));
         }
-        let (folder, worker) = (self.spool_folder.clone(), self.worker);
+        self.deliver();
+        let folder = self.spool_folder.clone();
         let mut file = run_blocking(move || SpoolFile::create(&folder).map_err(spool_status)).await?;
         loop {
             file = run_blocking(move || file.append(&part).map_err(spool_status)).await?;
@@ -99,7 +128,8 @@ impl WorkerReader {
                 return Ok(Spooled::File(file));
             }
             // Heartbeats queue behind a large message, so each of its frames counts as one.
-            (self.engine).cast(move |engine| engine.handle_message(worker, WorkerMessage::Transferring));
+            self.engine
+                .deliver(self.worker, vec![(WorkerMessage::Transferring, None)]);
             let next = self.frames.message().await?;
             part = next.ok_or_else(|| Status::unavailable("a message was cut short"))?.part;
         }

@@ -3,6 +3,7 @@
 //! that a job goes only to a worker that has its code and room for it and may work for its user,
 //! and that no user passes their limit on cores.
 
+mod bundles;
 mod capabilities;
 mod memory;
 mod simulation;

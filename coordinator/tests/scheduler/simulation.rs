@@ -8,7 +8,7 @@ use swarmsift_coordinator::scheduler::{
     Policy, RunRef, Scheduler, TICK, TIME_SLICE, Time, WorkerId,
 };
 use swarmsift_study::job::{AttemptId, JobStats, MemoryNeed};
-use swarmsift_study::{Capabilities, RunId};
+use swarmsift_study::{Capabilities, RunId, bundle};
 
 pub const LEASE: Duration = Duration::from_secs(5);
 pub const OPEN_BYTES: u64 = 1000;
@@ -111,9 +111,15 @@ pub enum Event {
     Arrive(WorkerId, SentJob),
     Cancelled(WorkerId, AttemptId),
     Computed(WorkerId, AttemptId),
-    Outcome(WorkerId, SentJob, Option<JobStats>),
+    /// A message reaches the coordinator.
+    Outcomes(WorkerId, Vec<Outcome>),
+    /// The coordinator has had the time to deal with it.
+    Handled(WorkerId, Vec<Outcome>),
     Stepped(RunRef),
 }
+
+/// A job, and what it cost unless it was returned.
+type Outcome = (SentJob, Option<JobStats>);
 
 #[derive(Clone, Copy)]
 pub struct SentJob {
@@ -128,6 +134,8 @@ struct SimulatedWorker {
     machine: Machine,
     /// The first `threads` of them are running, each with what it will have cost.
     jobs: VecDeque<(SentJob, Option<JobStats>)>,
+    /// The results that wait for a bundle.
+    held: Vec<Outcome>,
     frozen_until: Time,
     /// Whether it is heard from while it is frozen.
     is_stalled: bool,
@@ -161,6 +169,29 @@ pub struct Simulation {
     unfinished: usize,
     core_limits: HashMap<String, usize>,
     pub score_jobs: usize,
+    /// The messages with outcomes that workers have sent.
+    pub bundles: usize,
+    /// The time that workers have spent on jobs that they finished.
+    pub computed: Duration,
+    pub coordinator: CoordinatorTime,
+}
+
+/// The time that the coordinator takes. It deals with one message at a time.
+pub struct CoordinatorTime {
+    pub per_outcome: Duration,
+    /// What passes on this clock while the scheduler decides is added.
+    pub clock: fn() -> Duration,
+    pub spent: Duration,
+    busy_until: Time,
+}
+
+impl CoordinatorTime {
+    /// Returns how long from `now` it will be busy.
+    fn spend(&mut self, time: Duration, now: Time) -> Duration {
+        self.spent += time;
+        self.busy_until = self.busy_until.max(now) + time;
+        self.busy_until - now
+    }
 }
 
 impl Simulation {
@@ -184,6 +215,14 @@ impl Simulation {
             unfinished: 0,
             core_limits: HashMap::new(),
             score_jobs: 0,
+            bundles: 0,
+            computed: Duration::ZERO,
+            coordinator: CoordinatorTime {
+                per_outcome: Duration::ZERO,
+                clock: || Duration::ZERO,
+                spent: Duration::ZERO,
+                busy_until: Time::ZERO,
+            },
         }
     }
 
@@ -213,6 +252,8 @@ impl Simulation {
             let ((time, _), event) = self.events.pop_first().expect("ticks never end");
             assert!(time < Duration::from_secs(3600), "{} runs are stuck", self.unfinished);
             self.now = time;
+            let is_at_coordinator = matches!(event, Event::Handled(..) | Event::Tick);
+            let started = is_at_coordinator.then(self.coordinator.clock);
             self.handle_event(event);
             while let actions = self.scheduler.poll(self.now)
                 && !actions.is_empty()
@@ -221,6 +262,9 @@ impl Simulation {
                     self.apply_action(action);
                 }
                 self.check_core_limits();
+            }
+            if let Some(started) = started {
+                self.coordinator.spend((self.coordinator.clock)() - started, self.now);
             }
         }
         self.now
@@ -284,6 +328,7 @@ impl Simulation {
                     SimulatedWorker {
                         machine,
                         jobs: VecDeque::new(),
+                        held: Vec::new(),
                         frozen_until: Time::ZERO,
                         is_stalled: false,
                     },
@@ -303,11 +348,13 @@ impl Simulation {
             }
             Event::Tick => {
                 if self.now.subsec_millis() == 0 {
-                    for (&id, worker) in &self.workers {
+                    for id in Vec::from_iter(self.workers.keys().copied()) {
+                        let worker = &self.workers[&id];
                         let is_frozen = worker.frozen_until > self.now;
                         if !is_frozen || worker.is_stalled {
                             self.scheduler.renew_lease(id, self.now);
                             self.scheduler.set_transferring(id, is_frozen, self.now);
+                            self.send_held(id);
                         }
                     }
                 }
@@ -319,7 +366,16 @@ impl Simulation {
                 Some(_) => self.at_worker(id, event),
                 None => {}
             },
-            Event::Outcome(id, job, stats) => self.handle_outcome(id, job, stats),
+            Event::Outcomes(id, outcomes) => {
+                let cost = self.coordinator.per_outcome * outcomes.len() as u32;
+                let wait = self.coordinator.spend(cost, self.now);
+                self.schedule(wait, Event::Handled(id, outcomes));
+            }
+            Event::Handled(id, outcomes) => {
+                for (job, stats) in outcomes {
+                    self.handle_outcome(id, job, stats);
+                }
+            }
             Event::Stepped(run) => {
                 self.scheduler
                     .step_done(run, self.runs.get(&run).map_or(Duration::ZERO, |state| state.kind.step));
@@ -360,8 +416,10 @@ impl Simulation {
     }
 
     fn at_worker(&mut self, id: WorkerId, event: Event) {
-        let SimulatedWorker { machine, jobs, .. } = self.workers.get_mut(&id).unwrap();
-        let machine = *machine;
+        let SimulatedWorker {
+            machine, jobs, held, ..
+        } = self.workers.get_mut(&id).unwrap();
+        let (machine, is_cancel) = (*machine, matches!(event, Event::Cancelled(..)));
         let mut take = |attempt_id| {
             jobs.iter()
                 .position(|(job, _)| job.attempt_id == attempt_id)
@@ -394,17 +452,33 @@ impl Simulation {
                 kind.poison,
             ));
         }
-        if let Some((job, stats)) = outcome {
-            let copies = if machine.repeats_replies { 2 } else { 1 };
-            for _ in 0..copies {
-                self.schedule(machine.latency, Event::Outcome(id, job, stats));
-            }
+        let is_result = |(job, stats): Outcome| {
+            let last = self.runs.get(&job.run).map(|run| run.kind.batches);
+            job.work == JobKind::Advance && stats.is_some_and(|stats| Some(job.from + stats.batches as u32) == last)
+        };
+        held.extend(outcome);
+        let is_due = |outcome| !is_result(outcome) || bundle::is_due(held.len(), jobs.len(), machine.threads);
+        if is_cancel || outcome.is_some_and(is_due) {
+            self.send_held(id);
         }
+        self.computed += outcome.and_then(|(_, stats)| stats).unwrap_or_default().total();
         if let Some(fault) = started.iter().find_map(|&(.., poison)| poison) {
             return self.inject_fault(id, fault);
         }
         for (attempt_id, took, _) in started {
             self.schedule(took, Event::Computed(id, attempt_id));
+        }
+    }
+
+    fn send_held(&mut self, id: WorkerId) {
+        let worker = self.workers.get_mut(&id).unwrap();
+        let (machine, outcomes) = (worker.machine, std::mem::take(&mut worker.held));
+        if !outcomes.is_empty() {
+            self.bundles += 1;
+            let copies = if machine.repeats_replies { 2 } else { 1 };
+            for outcomes in std::iter::repeat_n(outcomes, copies) {
+                self.schedule(machine.latency, Event::Outcomes(id, outcomes));
+            }
         }
     }
 

@@ -4,6 +4,7 @@
 //! data, which gives a [`Plan`]. This crate links no algorithm and no model: it learns of them through a [`Registry`].
 
 mod algorithm_config;
+pub mod bundle;
 mod capabilities;
 mod dataset_entry;
 mod evaluation;

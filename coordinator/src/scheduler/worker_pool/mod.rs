@@ -2,13 +2,15 @@
 //!
 //! - **Leases.** A worker that stays silent is evicted, and its jobs are requeued.
 //! - **Capabilities.** A job goes only to a worker that has its code, and memory to spare for it.
-//! - **Prefetch.** Each worker holds a short queue of jobs, so that its threads never wait for the network.
-//! - **Work stealing.** An idle thread takes a job that is still queued on another worker.
+//! - **Prefetch.** Each worker holds a short queue of jobs, so that its threads never wait for the network. It
+//!   answers for short runs in [bundles](swarmsift_study::bundle), and its queue is then filled again in one go.
+//! - **Work stealing.** An idle worker takes jobs that are still queued on another.
 //! - **Speculative execution.** An idle thread runs a second attempt at a late job, and the first outcome counts.
 //! - **Stalls.** Jobs that wait behind a slow link or a long job are given to other workers.
 //! - **Poison jobs.** A job whose workers keep crashing is run in isolation, and fails its run if they still do.
 
 mod placement;
+mod rebalancing;
 mod stalls;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -22,13 +24,14 @@ use super::core_limits::CoreLimits;
 use super::crashes::{Departure, LostWorkers};
 use super::job_queue::JobQueue;
 use super::memory::MemoryLedger;
-use super::{Action, JobKind, Needs, Offer, RunRef, TICK, Time, WorkerId};
+use super::{Action, JobKind, Needs, Offer, RunRef, Time, WorkerId};
 
-/// Each thread is kept supplied with about twice this much work, which hides the latency of the network and the store.
-const PREFETCH: Duration = Duration::from_millis(100);
+/// Each thread is kept supplied with about twice this much work. Half makes a bundle, and half hides the latency of the
+/// network and the store.
+const PREFETCH: Duration = Duration::from_millis(500);
 
-/// The most workers that run one job at once, speculative attempts included.
-const MAX_CONCURRENT_ATTEMPTS: usize = 3;
+/// Where a job must not wait long, queues are this many times shorter.
+const URGENCY: u32 = 5;
 
 /// A worker that a speculative attempt overtook gets the lowest priority for this many times as long as it had the job.
 /// A slow worker then costs a small share of the time, and one that was late only once is soon back.
@@ -49,12 +52,15 @@ struct JobState {
 impl JobState {
     /// The load that the job adds to a worker: its cost, within limits. The minimum bounds the length of a worker's
     /// queue. It is higher for Score jobs, each of which keeps a run open on the coordinator.
-    fn weight(&self) -> Duration {
-        let min_weight = match self.kind {
-            JobKind::Advance => PREFETCH / 64,
-            JobKind::Score { .. } => PREFETCH / 4,
+    ///
+    /// A queued job counts against its user's limit on cores, so queues are kept short while such a limit is in force.
+    fn weight(&self, core_limits: &CoreLimits) -> Duration {
+        let (min_weight, is_urgent) = match self.kind {
+            JobKind::Advance => (PREFETCH / 128, core_limits.is_in_force()),
+            JobKind::Score { .. } => (PREFETCH / 4, true),
         };
-        self.cost.clamp(min_weight, PREFETCH)
+        let cost = self.cost.saturating_mul(if is_urgent { URGENCY } else { 1 });
+        cost.clamp(min_weight, PREFETCH)
     }
 }
 
@@ -64,7 +70,7 @@ struct Assignment {
     run: RunRef,
     memory: MemoryNeed,
     weight: Duration,
-    /// When a thread became free for it. Workers take jobs in order.
+    /// When a thread was heard to be free for it. Workers take jobs in order.
     started: Option<Time>,
     went_to_idle_thread: bool,
     /// Whether the job is a suspect, so that its worker gets no other.
@@ -296,61 +302,6 @@ impl WorkerPool {
         }
     }
 
-    /// Gives idle threads the jobs that are queued on other workers, and second attempts at jobs that are late.
-    pub fn steal_and_speculate(&mut self, now: Time, actions: &mut Vec<Action>) {
-        if self.idle().next().is_none() {
-            return;
-        }
-        // When each job's latest attempt started. `None` if it is still queued on its workers.
-        let mut starts: BTreeMap<u64, Option<Time>> = BTreeMap::new();
-        for (&id, worker) in &self.workers {
-            for assignment in worker
-                .assigned
-                .iter()
-                .filter(|assignment| self.pending_job(id, assignment.attempt_id).is_some())
-            {
-                let latest = starts.entry(assignment.attempt_id.job).or_default();
-                *latest = assignment.started.max(*latest);
-            }
-        }
-        for (job_id, started) in starts {
-            let job = &self.jobs[&job_id];
-            if let Some(started) = started {
-                let deadline = job.cost.saturating_mul(2).saturating_add(TICK);
-                let is_late = now.saturating_sub(started) > deadline;
-                if !is_late || job.assignees.len() >= MAX_CONCURRENT_ATTEMPTS {
-                    continue;
-                }
-            }
-            // A job that moves between shared workers takes no more of its user's cores.
-            let may_share = self.core_limits.has_room(&job.needs.capabilities)
-                || started.is_none() && job.assignees.iter().any(|&(id, _)| self.is_shared(id));
-            let can_take_job = |id: &WorkerId| {
-                job.assignees.iter().all(|assignee| assignee.0 != *id)
-                    && self.reserved != Some(*id)
-                    && self.workers[id].has_room(self.demand(job_id))
-                    && (may_share || !self.is_shared(*id))
-                    && (!job.lost_workers.is_suspect() || self.workers[id].assigned.is_empty())
-            };
-            let Some(idle_worker) = self.idle().find(can_take_job) else {
-                continue;
-            };
-            // A job that has not started is stolen. One that has gets a speculative second attempt.
-            if started.is_none() {
-                self.cancel_attempts(job_id, actions);
-            }
-            self.assign(job_id, idle_worker, now, actions);
-        }
-    }
-
-    /// The workers with a free thread.
-    fn idle(&self) -> impl Iterator<Item = WorkerId> {
-        self.available
-            .iter()
-            .take_while(|priority| !priority.is_straggler && !priority.is_busy)
-            .map(|priority| priority.id)
-    }
-
     fn assign(&mut self, job_id: u64, id: WorkerId, now: Time, actions: &mut Vec<Action>) {
         let job = self.jobs.get_mut(&job_id).expect("only known jobs are sent");
         let worker = self.workers.get_mut(&id).expect("only known workers are available");
@@ -363,7 +314,7 @@ impl WorkerPool {
         if worker.capabilities.user().is_none() {
             self.core_limits.acquire(&job.needs.capabilities, attempt_id);
         }
-        let weight = job.weight();
+        let weight = job.weight(&self.core_limits);
         let went_to_idle_thread = worker.assigned.len() < worker.threads;
         let started = went_to_idle_thread.then_some(now);
         let memory = job.needs.memory(job.kind);
