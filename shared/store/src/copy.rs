@@ -7,6 +7,7 @@ use rusqlite::types::ToSqlOutput;
 use rusqlite::{Connection, ErrorCode, Statement, params_from_iter};
 
 use crate::StoreErrorKind;
+use crate::schema::PAGE_BYTES;
 
 /// The large tables. Each of their rows stands alone, and can be computed again.
 const RUN_TABLES: [&str; 4] = ["runs", "judgements", "failures", "checkpoints"];
@@ -27,6 +28,7 @@ enum Unreadable {
 /// runs that SQLite cannot read.
 pub fn database(source: &Connection, to: &Path) -> Result<(), StoreErrorKind> {
     let target = Connection::open(std::path::absolute(to)?)?;
+    target.pragma_update(None, "page_size", PAGE_BYTES)?;
     target.execute_batch(
         "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN",
     )?;

@@ -11,6 +11,9 @@ use crate::StoreErrorKind;
 /// "swsf", which tells our files from other SQLite databases.
 const APPLICATION_ID: i32 = 0x7377_7366;
 
+/// A page of this size holds several small runs, and each page costs a system call to write or read.
+pub const PAGE_BYTES: u32 = 16 << 10;
+
 const STEPS: &[M] = &[M::up(FORMAT_1), M::up(FORMAT_2)];
 
 const FORMAT_1: &str = "PRAGMA application_id = 0x73777366;
@@ -69,7 +72,8 @@ pub const FORMAT_VERSION: u32 = STEPS.len() as u32;
 pub fn migrate(connection: &mut Connection) -> Result<(), StoreErrorKind> {
     let version = version(connection)?;
     if version == 0 {
-        // It lets a deletion shrink the file, and can be set only before the first table is made.
+        // These can be set only before the first table is made. The second lets a deletion shrink the file.
+        connection.pragma_update(None, "page_size", PAGE_BYTES)?;
         connection.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
     }
     if version < FORMAT_VERSION {

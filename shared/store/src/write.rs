@@ -126,7 +126,9 @@ impl Writer {
         &mut self,
         changes: impl IntoIterator<Item = (&'a RunKey, &'a Change)>,
     ) -> Result<(), StoreError> {
-        let changes = Vec::from_iter(changes);
+        let mut changes = Vec::from_iter(changes);
+        // Runs are read cell by cell, so this keeps those that are read together on the same pages.
+        changes.sort_by_key(|(run, _)| (run.cell, run.seed));
         self.change(|transaction| {
             // Zeroing each replaced checkpoint would double the writes.
             transaction.pragma_update(None, "secure_delete", "FAST")?;
