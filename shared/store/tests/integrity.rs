@@ -67,6 +67,8 @@ fn no_flipped_bit_changes_a_run_and_nearly_all_are_mended() {
     // Rows and index entries start with the cell, so the bytes around one are keys, lengths and the start of a result.
     let cell = runs[0].0.cell.0;
     let keys = Vec::from_iter((0..clean.len() - 32).filter(|&at| clean[at..at + 32] == cell));
+    // A flip in the unused part of a page would test nothing.
+    let used = Vec::from_iter((0..clean.len()).filter(|&at| clean[at] != 0));
     let flips: usize = std::env::var("SWARMSIFT_TEST_FLIPS").map_or(60, |count| count.parse().unwrap());
     let (mut random, mut noticed, mut refused) = (1_u64, 0, 0);
     for flip in 0..flips {
@@ -75,7 +77,7 @@ fn no_flipped_bit_changes_a_run_and_nearly_all_are_mended() {
             .wrapping_add(1442695040888963407);
         let draw = (random >> 33) as usize;
         let at = match flip % 2 {
-            0 => draw % clean.len(),
+            0 => used[draw % used.len()],
             _ => (keys[draw % keys.len()] - 12 + draw / 64 % 50).min(clean.len() - 1),
         };
         let (mut bytes, folder) = (clean.clone(), TempDir::new().unwrap());
@@ -138,7 +140,7 @@ fn a_row_under_another_key_or_with_other_bytes_is_not_given_out() {
         .execute_batch(
             "UPDATE checkpoints SET seed = 71; UPDATE judgements SET seed = 1; UPDATE studies SET owner = 'other';
              UPDATE datasets SET targets = (SELECT max(targets) FROM datasets), checksum = checksum + 1;
-             UPDATE runs SET result = (SELECT result FROM runs WHERE serial = 2) WHERE serial = 1",
+             UPDATE runs SET result = (SELECT result FROM runs AS next WHERE next.serial = runs.serial + 1) WHERE seed = 0",
         )
         .unwrap();
 
