@@ -25,6 +25,7 @@ import numpy as np
 import peers
 from peers import Errors, Floats, Integers, Mask
 from scipy.io import loadmat
+from studies import print_heading, print_row
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 RULE = runpy.run_path(str(REPOSITORY / "tests/oracle/knn.py"))
@@ -280,15 +281,6 @@ def fastest_scikit_learn(case: Case) -> tuple[str, float]:
 def figure(value: float) -> str:
     """Three significant digits."""
     return f"{float(f'{value:.3g}'):,g}" if value < 1000 else f"{float(f'{value:.3g}'):,.0f}"
-
-
-def print_row(*cells: str) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
-def print_heading(*cells: str) -> None:
-    print_row(*cells)
-    print("|---" + "|--:" * (len(cells) - 1) + "|")
 
 
 def print_summary(ratios: list[float], columns: int) -> None:

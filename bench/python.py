@@ -1,7 +1,7 @@
 """Times the Python package beside its peers, on one thread and in CPU time. See docs/python.md."""
 
 # This comes first because it sets up OpenBLAS, which NumPy loads.
-from kernel import AGAINST_NUMPY, FOLDS, Bench, Case, figure, load, print_heading, print_row
+from kernel import AGAINST_NUMPY, FOLDS, Bench, Case, figure, load
 
 # isort: split
 
@@ -21,6 +21,7 @@ from peers import Floats, Integers, Mask
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale
+from studies import print_heading, print_row
 
 import swarmsift
 

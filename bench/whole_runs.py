@@ -1,7 +1,7 @@
 """Times whole GWO runs in swarmsift beside mealpy with the tuned NumPy fitness, on one thread. See docs/speed.md."""
 
 # This comes first because it sets up OpenBLAS, which NumPy loads.
-from kernel import REPOSITORY, figure, load, print_heading, print_row
+from kernel import REPOSITORY, figure, load
 
 # isort: split
 
@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 from mealpy import GWO, FloatVar
 from peers import Floats, Integers, tuned_numpy
+from studies import print_heading, print_row
 
 FILES = ["Wine.csv", "BreastEW.csv", "colon.mat", "Leukemia_3.mat"]
 POPULATION, ITERATIONS, ALPHA = 10, 100, 0.99
