@@ -13,7 +13,6 @@ import subprocess
 import tempfile
 import threading
 import time
-import tomllib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -22,6 +21,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import tomllib
 
 Process = subprocess.Popen[bytes]
 ROOT = Path(__file__).resolve().parent.parent
