@@ -1,4 +1,7 @@
-"""Times one fitness evaluation in swarmsift beside NumPy, Numba and scikit-learn, on one thread. See docs/speed.md."""
+"""Times one fitness evaluation in swarmsift beside NumPy, Numba and scikit-learn, on one thread.
+
+See docs/benchmarks.md.
+"""
 
 import os
 import sys

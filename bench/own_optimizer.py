@@ -1,4 +1,7 @@
-"""Measures what a study adds to an optimizer in Python, beside the same one on a bare Fitness. See docs/speed.md."""
+"""Measures what a study adds to an optimizer in Python, beside the same one on a bare Fitness.
+
+See docs/benchmarks.md.
+"""
 
 import argparse
 import resource

@@ -1,4 +1,7 @@
-"""Times whole GWO runs in swarmsift beside mealpy with the tuned NumPy fitness, on one thread. See docs/speed.md."""
+"""Times whole GWO runs in swarmsift beside mealpy with the tuned NumPy fitness, on one thread.
+
+See docs/benchmarks.md.
+"""
 
 # This comes first because it sets up OpenBLAS, which NumPy loads.
 from kernel import REPOSITORY, figure, load
