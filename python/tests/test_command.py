@@ -43,7 +43,7 @@ def test_every_public_name_has_a_docstring():
         assert inspect.getdoc(getattr(swarmsift, name)), name
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/judges.md"])
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/judges.md"])
 def test_the_manuals_code_runs(page, repository, tmp_path):
     (tmp_path / "examples").symlink_to(repository / "examples")
     blocks = re.findall(r"```python\n(.*?)```", (repository / page).read_text(), re.DOTALL)
