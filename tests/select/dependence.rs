@@ -210,7 +210,7 @@ fn a_study_keeps_its_splits_and_shows_the_findings() {
     assert!(sandbox.read("again/report.html").contains("seems to name subjects"));
 }
 
-/// Prints the counts that docs/select.md gives.
+/// Prints the counts that docs/benchmarks.md gives.
 #[test]
 #[ignore = "runs 120 selections"]
 fn the_interval_covers_chance_in_19_of_20_tries() {
