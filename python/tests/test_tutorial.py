@@ -20,7 +20,7 @@ from pathlib import Path
 import pytest
 
 BLESS = os.environ.get("SWARMSIFT_BLESS") == "1"
-BLOCK = re.compile(r"^(?:<!-- (?P<note>[^\n]*) -->\n)?```(?P<language>\w+)\n(?P<body>.*?)^```$", re.M | re.S)
+BLOCK = re.compile(r"(?ms)^(?:<!-- (?P<note>[^\n]*) -->\n)?```(?P<language>\w+)\n(?P<body>.*?)^```$")
 FILE_NAME = re.compile(r"# (\w+\.(?:py|toml))\n")
 
 
@@ -38,7 +38,7 @@ class Reader:
             return ""
         if block["language"] == "python":
             with contextlib.redirect_stdout(io.StringIO()) as printed:
-                exec(block["body"], self.variables)
+                exec(block["body"], self.variables)  # noqa: S102
             return printed.getvalue()
         assert block["language"] == "sh", block[0]
         return "".join(map(self.shell, block["body"].splitlines()))
