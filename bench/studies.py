@@ -42,7 +42,8 @@ def measure(command: Sequence[object], limit: int = 86_400) -> Usage:
     if status < 0 and seconds > 0.9 * limit:
         raise Failed(f"stopped after {limit} s of CPU time, at {megabytes:.0f} MB")
     if status != 0:
-        raise Failed(ended.stderr.strip().rpartition("\n")[2] or f"ended with status {status:.0f}")
+        causes = [line for line in ended.stderr.splitlines() if "error:" in line.lower()]
+        raise Failed(causes[-1] if causes else f"ended with status {status:.0f}")
     return Usage(seconds, megabytes)
 
 
