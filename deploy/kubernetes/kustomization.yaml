@@ -18,7 +18,7 @@ images:
   - name: swarmsift
     newName: registry.example.org/swarmsift
     # A new tag for each build is what makes `apply` restart the pods.
-    newTag: "0.1.0"
+    newTag: "0.2.0"
 
 # Two Secrets, so that workers hold neither the key nor the admin's token.
 # Their names end in a hash, so new credentials restart the pods.
