@@ -75,7 +75,7 @@ fn every_algorithm_runs_and_a_cluster_gives_the_same_bytes_under_either_dispatch
     for dispatch in ["runs", "masks"] {
         let cluster = Cluster::start(&sandbox, &format!("--dispatch {dispatch}"));
         let _worker = cluster.worker();
-        sandbox.ok(&Cluster::line(&format!("run study.toml --out {dispatch}")));
+        sandbox.ok(&Cluster::line(&format!("submit study.toml --wait --out {dispatch}")));
         for file in ["runs.csv", "fronts.csv"] {
             assert_eq!(
                 sandbox.read(&format!("{dispatch}/{file}")),
@@ -121,6 +121,24 @@ fn the_unit_of_the_target_changes_no_subset_and_no_test() {
     });
     assert_eq!(usual, tiny);
     assert!(sandbox.read("out/report.html").contains("e−15"));
+}
+
+#[test]
+fn outer_folds_of_one_row_have_no_r2_of_their_own_but_give_an_interval() {
+    let sandbox = sandbox(
+        "seeds = 2\nprotocol = 'nested-cv'\nouter_folds = 40",
+        &["name = 'sift'"],
+    );
+    sandbox.write("crop.csv", table(40, crop));
+    sandbox.ok("run study.toml --out out");
+    assert!(
+        sandbox
+            .rows("out/outer-folds.csv")
+            .iter()
+            .all(|fold| fold["r2"].is_empty())
+    );
+    let interval = &sandbox.rows("out/tables/intervals.csv")[0];
+    assert!((0.01..0.3).contains(&(number(interval, "mean") - number(interval, "new_rows_low"))));
 }
 
 #[test]

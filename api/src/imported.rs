@@ -276,8 +276,8 @@ impl Reader<'_> {
                     "whose comma could mark decimals or thousands; use only a decimal point",
                 ));
             }
-            let number = digits.replace(',', ".").parse::<f64>();
-            number.map_err(|_| error("which is not a number"))
+            let number = digits.replace(',', ".").parse::<f64>().ok();
+            (number.filter(|number| number.is_finite())).ok_or_else(|| error("which is not a number"))
         };
         let in_brackets = || text.trim_end().strip_suffix(')')?.split_once('(');
         let with_sd = ["±", "+/-", "+-"].iter().find_map(|sign| text.split_once(sign));
@@ -287,7 +287,7 @@ impl Reader<'_> {
                 number(mean.trim_end_matches([' ', '(']))?,
                 Some(number(sd.trim_end_matches(')'))?),
             ),
-            (None, Some(value)) if !has_percent_sign => (value, None),
+            (None, Some(value)) if value.is_finite() && !has_percent_sign => (value, None),
             (None, _) => (number(&text)?, None),
         };
         Ok(Some(Measurement {

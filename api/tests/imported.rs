@@ -61,6 +61,7 @@ fn a_file_that_is_wrong_or_ambiguous_is_refused_with_its_cause() {
         ("dataset,accuracy\nwine,95\nWine-B,0.9\n", "", "like a fraction"),
         ("dataset,accuracy\nwine,195\n", "", "which `accuracy` cannot be"),
         ("dataset,accuracy\nwine,high\n", "", "`high`, which is not a number"),
+        ("dataset,accuracy\nwine,inf\nWine-B,0.9\n", "", "which is not a number"),
         ("dataset,size\nwine,14\n", "", "which `size` cannot be"),
         ("dataset;size\nwine;1,234 ± 5\n", "", "decimals or thousands"),
         ("dataset,acc\nwine,0.9\n", "", "one of these names: accuracy, "),

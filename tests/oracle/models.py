@@ -32,7 +32,8 @@ def standardised(x: Floats, training: Floats) -> Floats:
     """Winsorised z-scores, fitted on `training`, for columns whose first and last deciles differ."""
     ordered, tenth = np.sort(training, axis=0), len(training) // 10
     lower, upper = ordered[tenth], ordered[-1 - tenth]
-    x, training = (np.clip(rows, 2 * lower - upper, 2 * upper - lower) for rows in (x, training))
+    low, high = np.maximum(ordered[0], 2 * lower - upper), np.minimum(ordered[-1], 2 * upper - lower)
+    x, training = np.clip(x, low, high), np.clip(training, low, high)
     return np.asarray((x - training.mean(axis=0)) / np.maximum(training.std(axis=0), np.ptp(training, axis=0) / 8))
 
 

@@ -245,7 +245,7 @@ fn of_the_benchmark_sets_only_those_of_successive_views_are_dependent() {
             .map(|file| file.unwrap().path())
         {
             let findings = sandbox.json(&format!("inspect '{}'", file.display()))["findings"].to_string();
-            if findings.contains("flatter the accuracy") {
+            if findings.contains("flatter the score") {
                 flagged.push(file.file_stem().unwrap().to_owned());
             }
         }

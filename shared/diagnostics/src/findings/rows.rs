@@ -7,7 +7,7 @@ use super::{GROUP, names};
 use crate::dependence::{Copies, Dependence, GroupColumn, Source};
 
 pub fn duplicates(loaded: &Loaded, dependence: &Dependence) -> Option<String> {
-    const HARM: &str = "Copies of one sample on both sides of a split flatter the accuracy.";
+    const HARM: &str = "Copies of one sample on both sides of a split flatter the score.";
     let same_features = |[row, original]: [usize; 2]| {
         let (row, original) = (loaded.reading.place_of(row), loaded.reading.place_of(original));
         format!("{row} has the same features as {original}")
@@ -53,7 +53,7 @@ pub fn replicates(loaded: &Loaded, dependence: &Dependence) -> Option<String> {
     let [row, other] = replicates.example.map(|row| loaded.reading.place_of(row));
     Some(format!(
         "{} nearly repeat others, as replicates of one sample do: {row} is far closer to {other} than to the rest. \
-         Replicates on both sides of a split flatter the accuracy; name their sample with {GROUP}.",
+         Replicates on both sides of a split flatter the score; name their sample with {GROUP}.",
         count(replicates.rows, "row")
     ))
 }
@@ -73,7 +73,7 @@ pub fn group_columns(dependence: &Dependence) -> Option<String> {
     };
     let sentences: Vec<String> = dependence.group_columns.iter().map(describe).collect();
     Some(format!(
-        "{} Rows of one group on both sides of a split flatter the accuracy; {advice}.",
+        "{} Rows of one group on both sides of a split flatter the score; {advice}.",
         sentences.join(" ")
     ))
 }
@@ -81,7 +81,7 @@ pub fn group_columns(dependence: &Dependence) -> Option<String> {
 pub fn serial(dependence: &Dependence) -> Option<String> {
     let serial = dependence.serial?;
     Some(format!(
-        "Neighbouring rows are not independent: {serial}. Random splits flatter the accuracy; a column of periods, \
+        "Neighbouring rows are not independent: {serial}. Random splits flatter the score; a column of periods, \
          named with {GROUP}, keeps neighbours together."
     ))
 }

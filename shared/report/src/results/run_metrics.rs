@@ -47,7 +47,15 @@ impl RunMetrics {
         metrics.set(Metric::Seconds, run.seconds);
         if let Some(by_fold) = &mut metrics.by_fold {
             for &metric in Metric::VARIANTS {
-                let scores = Vec::from_iter(folds.iter().filter_map(|fold| fold_score(fold, metric)));
+                let score = |fold: &SearchResult| match (metric, run.evaluation.residuals()) {
+                    // A small fold's own variance is erratic, so its R² is taken against that of all rows.
+                    (Metric::R2, Some(all)) => {
+                        let own = fold.test_residuals?;
+                        Some(1.0 - own.squared_error / own.rows as f64 / (all.total_squares / all.rows as f64))
+                    }
+                    _ => fold_score(fold, metric),
+                };
+                let scores = Vec::from_iter(folds.iter().filter_map(score));
                 if !scores.is_empty() {
                     by_fold.push((metric, scores));
                 }
@@ -117,7 +125,7 @@ pub fn fold_score(search: &SearchResult, metric: Metric) -> Option<f64> {
     match metric {
         Metric::Accuracy => search.test_accuracy,
         Metric::BalancedAccuracy => search.test_balanced_accuracy,
-        Metric::R2 => Some(search.test_residuals?.r2()),
+        Metric::R2 => Some(search.test_residuals.filter(|own| own.total_squares > 0.0)?.r2()),
         Metric::Rmse => Some(search.test_residuals?.rmse()),
         Metric::Mae => Some(search.test_residuals?.mae()),
         _ => None,

@@ -2,12 +2,54 @@
 
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, presets};
 
-use super::{ColumnRole, SignificanceMark, Table};
+use super::{ColumnRole, SignificanceMark, Table, TableColumn};
+
+/// The blanks after each column.
+const GAP: usize = 2;
+/// A table is split rather than wrap a column of names to less than this.
+const MIN_NAME_WIDTH: usize = 10;
+/// What a column of names may take in each part of a split table.
+const NAME_WIDTH: usize = 24;
+
+/// The width of a column that does not wrap, with its marks and gap.
+fn full_width(column: &TableColumn) -> usize {
+    let texts = column.cells.iter().map(|cell| &cell.text).chain([&column.heading]);
+    let marks = if column.cells.iter().any(|cell| cell.mark.is_some()) {
+        2
+    } else {
+        0
+    };
+    texts.map(|text| text.chars().count()).max().unwrap_or(0) + marks + GAP
+}
 
 impl Table {
     /// The rows as plain text of at most `width` columns, without title or notes. Names wrap, and numbers never do.
+    ///
+    /// If the numbers do not fit, they are shared among several parts, each with the names.
     pub fn terminal(&self, width: u16) -> String {
         let columns = self.visible_columns();
+        let (numbers, names): (Vec<&TableColumn>, Vec<&TableColumn>) =
+            columns.iter().partition(|column| column.role == ColumnRole::Number);
+        let room = |name_width: usize| {
+            let taken = names.iter().map(|column| full_width(column).min(name_width + GAP));
+            (usize::from(width) + GAP).saturating_sub(taken.sum())
+        };
+        if numbers.iter().map(|column| full_width(column)).sum::<usize>() <= room(MIN_NAME_WIDTH) {
+            return self.terminal_part(&columns, width);
+        }
+        let (mut parts, mut used) = (vec![names.clone()], 0);
+        for column in numbers {
+            if used > 0 && used + full_width(column) > room(NAME_WIDTH) {
+                parts.push(names.clone());
+                used = 0;
+            }
+            used += full_width(column);
+            parts.last_mut().expect("there is a part").push(column);
+        }
+        Vec::from_iter(parts.iter().map(|part| self.terminal_part(part, width))).join("\n\n")
+    }
+
+    fn terminal_part(&self, columns: &[&TableColumn], width: u16) -> String {
         let mut table = comfy_table::Table::new();
         table
             .load_style(presets::NOTHING)
@@ -45,7 +87,7 @@ impl Table {
             }
         }
         for (column, layout) in columns.iter().zip(table.column_iter_mut()) {
-            layout.set_padding((0, 2));
+            layout.set_padding((0, GAP as u16));
             if column.role == ColumnRole::Number {
                 layout
                     .set_constraint(ColumnConstraint::ContentWidth)
@@ -53,5 +95,27 @@ impl Table {
             }
         }
         table.trim_fmt()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::table::{Cell, Table};
+
+    #[test]
+    fn a_table_with_too_many_numbers_is_split_and_keeps_its_names_whole() {
+        let mut table = Table::of("Wide", &["breast-cancer"]).key("", "Dataset", |name| Cell::text(name));
+        for column in 0..12 {
+            table = table.number("", &format!("gwo population={column:02}"), |_| Cell::count(column));
+        }
+        let text = table.finish().terminal(100);
+        assert!(text.lines().all(|line| line.len() <= 100), "{text}");
+        assert_eq!(
+            (
+                text.matches("breast-cancer").count(),
+                text.matches("population").count()
+            ),
+            (3, 12)
+        );
     }
 }

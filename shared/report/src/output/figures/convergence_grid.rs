@@ -86,7 +86,7 @@ impl<'a> ConvergenceGrids<'a> {
         let left_out = match results.computed() {
             all if all == drawn.len() => String::new(),
             all => format!(
-                " It shows {} of the {all} algorithms: the control and the best whose curves compare with its own.",
+                " It shows {} of the {all} algorithms: the best of those that have such a curve, and the control's fitness settings.",
                 drawn.len()
             ),
         };

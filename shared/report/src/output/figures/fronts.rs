@@ -57,9 +57,13 @@ impl DatasetFigures<'_> {
             points.map(|&(size, score)| (line.algorithm, values![line.metric.name(), line.seed, size, score]))
         });
         let seeds = count(algorithms().map(|(_, traces)| traces.fronts.len()).max()?, "seed");
+        let floor = match self.results.headline() {
+            Metric::R2 => " An R² below 0 counts as 0.",
+            _ => "",
+        };
         let caption = format!(
             "Subsets that no other beat in both training error and size. Faint lines are the fronts of the \
-             first {seeds}; the marked line is the mean over all seeds of the largest member within each size."
+             first {seeds}; the marked line is the mean over all seeds of the largest member within each size.{floor}"
         );
         let text = FigureText {
             stem: "fronts",
