@@ -36,14 +36,48 @@ fn sandbox_with(folders: &[&str]) -> Sandbox {
     sandbox
 }
 
-/// Every old column of a CSV file has its old values. New columns may stand beside them.
+/// Every old column of a CSV file has its old values. New columns, and rows for new metrics, may stand beside them.
 #[track_caller]
 fn assert_keeps_columns(sandbox: &Sandbox, old: &Path, new: &Path) {
-    let [then, now] = [old, new].map(|file| sandbox.rows(file.to_str().unwrap()));
+    let [mut then, mut now] = [old, new].map(|file| sandbox.rows(file.to_str().unwrap()));
+    now.retain(|now| then.is_empty() || then.iter().any(|then| then.get("metric") == now.get("metric")));
+    if old.ends_with("stability.csv") {
+        assert_stability_leaves_out_kept_features(sandbox, old, &mut then, &now);
+    }
     assert_eq!(then.len(), now.len(), "{}", old.display());
     for (then, now) in then.iter().zip(&now) {
         let is_kept = then.iter().all(|(column, value)| now.get(column) == Some(value));
         assert!(is_kept, "{}: {then:?} became {now:?}", old.display());
+    }
+}
+
+/// 0.1.0 counted the features in `keep` as stable. This checks the corrected index, and takes what changed out of `then`.
+fn assert_stability_leaves_out_kept_features(sandbox: &Sandbox, old: &Path, then: &mut [Row], now: &[Row]) {
+    let [datasets, sizes] =
+        ["datasets.csv", "size.csv"].map(|name| sandbox.rows(old.with_file_name(name).to_str().unwrap()));
+    for ((then, now), size) in then.iter_mut().zip(now).zip(&sizes) {
+        let dataset = datasets.iter().find(|row| row["dataset"] == then["dataset"]).unwrap();
+        let Some(keep) = dataset.get("keep").filter(|keep| !keep.is_empty()) else {
+            continue;
+        };
+        let number = |text: &str| text.parse::<f64>().unwrap();
+        let (size, features, kept) = (
+            number(&size["mean"]),
+            number(&dataset["features"]),
+            keep.split(", ").count() as f64,
+        );
+        if let Ok(index) = then["stability"].parse::<f64>() {
+            // Kept features add no variance, so only that of a random choice changes.
+            let by_chance = |size: f64, features: f64| size * (1.0 - size / features);
+            let expected = 1.0 - (1.0 - index) * by_chance(size, features) / by_chance(size - kept, features - kept);
+            assert!(
+                (number(&now["stability"]) - expected).abs() < 1e-12,
+                "{then:?} became {now:?}"
+            );
+            then.retain(|column, _| !column.starts_with("stability"));
+        }
+        assert!(keep.split(", ").all(|name| !now["most_chosen"].contains(name)));
+        then.remove("most_chosen");
     }
 }
 
@@ -100,14 +134,23 @@ fn assert_keeps_fields(then: &Value, now: &Value) {
     }
 }
 
+/// A file of the release, with its one wrong headline corrected: 0.1.0 named one winner among algorithms that tie.
+fn old_text(name: &str) -> String {
+    fs::read_to_string(release().join(name)).unwrap().replace(
+        "schoa† ranks first with a mean accuracy of 94.9%, 0.04 points above the runner-up nsga2; they differ",
+        "schoa†, nsga2 and gwo share first place with a mean rank of 2.00, and schoa† has a mean accuracy of 94.9%, \
+         0.04 points above nsga2; schoa† and nsga2 differ",
+    )
+}
+
 fn old_json(name: &str) -> Value {
-    serde_json::from_slice(&fs::read(release().join(name)).unwrap()).unwrap()
+    serde_json::from_str(&old_text(name)).unwrap()
 }
 
 /// The dashboard's headline, and each table cell that holds a decimal number, are as they were.
 #[track_caller]
 fn assert_shows_old_results(dashboard: &Dashboard, old: &str) {
-    let then = fs::read_to_string(release().join(old)).unwrap();
+    let then = old_text(old);
     let text_of = |element: &'_ str| element.split_once('>').unwrap().1.split('<').next().unwrap().to_owned();
     dashboard.wait_for(
         "live/results",

@@ -172,12 +172,12 @@ def test_a_continuous_target_has_regressors_as_judges_and_gives_an_optimizer_its
     X = np.random.default_rng(0).random((80, 6))
     y = 100 + 3 * X[:, 1] - 2 * X[:, 4]
 
-    def correlated(fitness, *_):
+    def least_squares(fitness, *_):
         X, y = swarmsift.training_rows()
         assert y.min() > 98
-        fitness(np.abs(np.corrcoef(X.T, y)[-1, :-1]) + 0.15)
+        fitness(np.abs(np.linalg.lstsq(X - X.mean(0), y, rcond=None)[0]) > 1)
 
-    study = {"seeds": 2, "datasets": [(X, y)], "algorithms": [{"python": correlated}]}
+    study = {"seeds": 2, "datasets": [(X, y)], "algorithms": [{"python": least_squares}]}
     own = swarmsift.run({**study, "judges": [{"python": LinearRegression}]}, progress=False)
     assert own.runs["selected"].tolist() == [[1, 4]] * 2
     assert own.judges["r2"].tolist() == pytest.approx([1, 1])

@@ -133,7 +133,12 @@ fn unranked(Analysis { results, rankings, .. }: &Analysis) -> Option<String> {
             .map(|d| results.dataset_name(d))
             .chain(algorithms.map(|a| results.name(a))),
     );
-    (!names.is_empty()).then(|| format!("For want of results, the ranking leaves out {names}."))
+    let wanted = if results.has_imported() {
+        "results"
+    } else {
+        "finished runs"
+    };
+    (!names.is_empty()).then(|| format!("For want of {wanted}, the ranking leaves out {names}."))
 }
 
 fn unjudged(Analysis { results, judges, .. }: &Analysis) -> Option<String> {

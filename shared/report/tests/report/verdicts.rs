@@ -335,7 +335,7 @@ fn algorithms_of_one_mean_rank_share_first_place_whatever_their_means() {
 
 #[test]
 fn the_headline_gives_the_share_that_groups_really_hold_out() {
-    let groups = (0..20).map(|row| row / 10).collect();
+    let groups = (0..20).map(|row| row / 5).collect();
     let mut targets = Targets::of_classes((0..20).map(|row| row % 2).collect(), 2);
     targets.groups = Some(groups);
     let report = |protocol| {
@@ -345,8 +345,8 @@ fn the_headline_gives_the_share_that_groups_really_hold_out() {
     };
     let answer = report(Protocol::Holdout);
     assert!(
-        answer.contains("from 50% of the rows") && answer.contains("groups kept whole"),
+        answer.contains("from 25% of the rows") && answer.contains("groups kept whole"),
         "{answer}"
     );
-    assert!(report(Protocol::NestedCv).contains("from 2 outer folds"));
+    assert!(report(Protocol::NestedCv).contains("from 4 outer folds"));
 }

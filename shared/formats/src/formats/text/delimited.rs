@@ -16,7 +16,7 @@ pub(super) fn read(source: &Source, options: &ReadOptions, content: Content) -> 
     let skip = options.skip.unwrap_or(0);
     let delimiter = match options.delimiter {
         Some(delimiter) => delimiter,
-        None => likeliest_delimiter(source, skip)?,
+        None => likeliest_delimiter(source, skip, content)?,
     };
     let format = match delimiter {
         Delimiter::Comma => "comma-separated text",
@@ -132,8 +132,8 @@ fn byte_of(delimiter: Delimiter) -> u8 {
 /// The delimiter under which the first lines look most like a table of measurements.
 ///
 /// General dialect sniffers take the decimal commas of a file without a header for its delimiter.
-fn likeliest_delimiter(source: &Source, skip: usize) -> Result<Delimiter> {
-    let mut best = (0.0, Delimiter::Comma);
+fn likeliest_delimiter(source: &Source, skip: usize, content: Content) -> Result<Delimiter> {
+    let (mut best, mut best_fits_header) = ((0.0, Delimiter::Comma), false);
     for delimiter in [
         Delimiter::Tab,
         Delimiter::Semicolon,
@@ -152,16 +152,20 @@ fn likeliest_delimiter(source: &Source, skip: usize) -> Result<Delimiter> {
             skip,
             Content::Measurements,
         )?;
-        let score = table_score(records)? - handicap;
-        if score > best.0 {
-            best = (score, delimiter);
+        let (score, fits_header) = table_score(records)?;
+        // Facts such as `95.5 ± 1.2` hold numbers between spaces, so there the header decides.
+        let splits_facts =
+            content == Content::SampleSheet && delimiter == Delimiter::Space && best_fits_header && !fits_header;
+        if score - handicap > best.0 && !splits_facts {
+            (best, best_fits_header) = ((score - handicap, delimiter), fits_header);
         }
     }
     Ok(best.1)
 }
 
 /// Zero unless most rows have one width above 1; then 1, plus the share of their cells that are numbers.
-fn table_score(mut records: Records) -> Result<f64> {
+/// With it comes whether the first row has that width.
+fn table_score(mut records: Records) -> Result<(f64, bool)> {
     const MAX_ROWS: usize = 100;
     const MAX_BYTES: usize = 1 << 18;
     const MAX_CELLS_PER_ROW: usize = 100;
@@ -193,6 +197,7 @@ fn table_score(mut records: Records) -> Result<f64> {
             ));
         }
     }
+    let first_width = rows.first().map(|row| row.0);
     // Titles are at the top, so the later rows tell more.
     let rows = &rows[rows.len() / 2..];
     let width = grid::mode(rows.iter().map(|&(width, _)| width));
@@ -202,9 +207,10 @@ fn table_score(mut records: Records) -> Result<f64> {
         .map(|&(_, numbers)| numbers)
         .collect();
     if width < 2 || numbers.len() * 2 < rows.len() {
-        return Ok(0.0);
+        return Ok((0.0, false));
     }
-    Ok(1.0 + numbers.iter().sum::<usize>() as f64 / (numbers.len() * width.min(MAX_CELLS_PER_ROW)) as f64)
+    let share = numbers.iter().sum::<usize>() as f64 / (numbers.len() * width.min(MAX_CELLS_PER_ROW)) as f64;
+    Ok((1.0 + share, first_width == Some(width)))
 }
 
 struct TabsAsSpaces<R>(R);
