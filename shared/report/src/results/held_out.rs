@@ -105,7 +105,7 @@ fn describe_test_rows(results: &ResultGrid) -> String {
         let datasets = results.datasets.iter();
         datasets.flat_map(|dataset| (dataset.splits.reported_rows).map(|test| (test as f64, dataset.entry.rows as f64)))
     };
-    if splits().all(|(test, rows)| (test - asked * rows).abs() <= (0.005 * rows).max(1.0)) {
+    if splits().all(|(test, rows)| (test - asked * rows).abs() < (0.005 * rows).max(1.0)) {
         return format!("{}% of the rows", (asked * 1000.0).round() / 10.0);
     }
     let percentages = splits().map(|(test, rows)| (100.0 * test / rows).round());
