@@ -23,7 +23,7 @@ const WORKER: Machine = Machine {
     code: 0,
     user: None,
 };
-/// Workers count as fed while they compute for this share of the time.
+/// Workers count as fed while they compute for this share of the time, and the coordinator is not falling behind.
 const MIN_BUSY: f64 = 0.9;
 const WARM_UP: Duration = Duration::from_secs(2);
 const WINDOW: Duration = Duration::from_secs(3);
@@ -83,7 +83,7 @@ fn main() {
         let study = cluster(cores, *per_run, cells, PAPER_SEEDS).run_to_end();
         let [workers_percent, coordinator_percent] = [workers, coordinator].map(|share| 100.0 * share);
         println!("  {cores:5}  {workers_percent:11.0}%  {coordinator_percent:15.0}%  {study:.2?}");
-        if workers < MIN_BUSY {
+        if workers < MIN_BUSY || coordinator >= 1.0 {
             break;
         }
         fed = cores;
