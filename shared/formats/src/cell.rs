@@ -52,7 +52,7 @@ pub(crate) struct StringPool(IndexMap<Box<str>, f64, foldhash::fast::RandomState
 
 impl StringPool {
     /// The cell that `text` stands for.
-    #[inline]
+    #[inline(always)]
     pub fn parse(&mut self, text: &str, notation: Notation) -> RawCell {
         match notation.number(text) {
             Some(number)
@@ -66,6 +66,7 @@ impl StringPool {
         }
     }
 
+    #[inline(never)]
     fn parse_slow(&mut self, text: &str, notation: Notation) -> RawCell {
         let text = normalize(text);
         if means_missing(&text) {

@@ -29,22 +29,13 @@ impl Notation {
         Self { decimal, ..Self::PLAIN }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(self, text: &str) -> Option<f64> {
-        match self.decimal {
-            Decimal::Point => fast_float2::parse(text).ok(),
-            Decimal::Comma => {
-                let mut buffer = [0; 64];
-                let swapped = buffer.get_mut(..text.len())?;
-                for (to, from) in swapped.iter_mut().zip(text.bytes()) {
-                    *to = match from {
-                        b',' => b'.',
-                        b'.' => return None,
-                        other => other,
-                    };
-                }
-                fast_float2::parse(swapped).ok()
-            }
+        match (text.as_bytes(), self.decimal) {
+            // Genotypes, answers and sparse counts are mostly single digits.
+            (&[digit @ b'0'..=b'9'], _) => Some(f64::from(digit - b'0')),
+            (_, Decimal::Point) => fast_float2::parse(text).ok(),
+            (_, Decimal::Comma) => with_decimal_comma(text),
         }
     }
 
@@ -77,6 +68,19 @@ impl Notation {
         let fraction = &text[whole.len()..];
         self.number(&(whole.replace(separators, "") + fraction))
     }
+}
+
+fn with_decimal_comma(text: &str) -> Option<f64> {
+    let mut buffer = [0; 64];
+    let swapped = buffer.get_mut(..text.len())?;
+    for (to, from) in swapped.iter_mut().zip(text.bytes()) {
+        *to = match from {
+            b',' => b'.',
+            b'.' => return None,
+            other => other,
+        };
+    }
+    fast_float2::parse(swapped).ok()
 }
 
 /// Whether `text` is a whole number with its thousands set apart by one of `separators`.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use swarmsift_data::Samples;
 use swarmsift_stats::chi_square_tail;
 
-use super::levels::{Levels, TILE_ROWS};
+use super::levels::{Levels, TILE_ROWS, sort_key};
 
 /// The rows of each class in each level.
 pub struct LevelCounts {
@@ -41,19 +41,55 @@ impl ClassCounts {
     }
 }
 
+/// Counts rows by level and class: small whole numbers in an array, and other levels in a hash table.
+#[derive(Clone)]
+struct Tally {
+    classes: usize,
+    small: [u32; 256],
+    others: HashMap<(i64, u32), u32>,
+}
+
+impl Tally {
+    fn new(classes: usize) -> Self {
+        Self {
+            classes,
+            small: [0; _],
+            others: HashMap::default(),
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, level: f64, class: u32) {
+        let whole = level as u8;
+        match self.small.get_mut(usize::from(whole) * self.classes + class as usize) {
+            Some(rows) if f64::from(whole) == level => *rows += 1,
+            _ if level.is_nan() => {}
+            _ => *self.others.entry((sort_key(level), class)).or_default() += 1,
+        }
+    }
+
+    /// Each level's key with a class, and their rows.
+    fn into_sorted(self) -> Vec<((i64, u32), u32)> {
+        let cell = |index: usize| (sort_key((index / self.classes) as f64), (index % self.classes) as u32);
+        let small = self.small.into_iter().enumerate().filter(|&(_, rows)| rows > 0);
+        let mut cells = Vec::from_iter(small.map(|(index, rows)| (cell(index), rows)));
+        cells.extend(self.others);
+        cells.sort_unstable();
+        cells
+    }
+}
+
 impl LevelCounts {
     /// The counts of each column, over `rows`.
     pub fn of_each(samples: &Samples, columns: &[&Levels], rows: &[usize]) -> impl Iterator<Item = Self> {
         const COLUMNS_AT_ONCE: usize = 32;
         let labels = &samples.targets().labels;
         columns.chunks(COLUMNS_AT_ONCE).flat_map(move |columns| {
-            let mut tallies = vec![HashMap::default(); columns.len()];
+            let mut tallies = vec![Tally::new(samples.targets().classes); columns.len()];
             for tile in rows.chunks(TILE_ROWS) {
                 for (levels, tally) in columns.iter().zip(&mut tallies) {
                     for &row in tile {
-                        if let Some(level) = levels.key(row) {
-                            *tally.entry((level, labels[row])).or_default() += 1;
-                        }
+                        tally.add(levels.value(row), labels[row]);
                     }
                 }
             }
@@ -61,9 +97,8 @@ impl LevelCounts {
         })
     }
 
-    fn of_tally(rows_by_level_and_class: HashMap<(i64, u32), u32>) -> Self {
-        let mut cells = Vec::from_iter(rows_by_level_and_class);
-        cells.sort_unstable();
+    fn of_tally(tally: Tally) -> Self {
+        let cells = tally.into_sorted();
         let (mut levels, mut all) = (Vec::new(), ClassCounts::default());
         for of_level in cells.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
             let mut level = ClassCounts::default();

@@ -1,6 +1,7 @@
 //! A column as levels: which rows share a value.
 
-use ndarray::{Array1, Axis, CowArray, Ix1};
+use std::borrow::Cow;
+
 use swarmsift_data::Samples;
 
 use super::Partition;
@@ -24,8 +25,9 @@ pub struct OtherColumn {
 
 /// Each row's level.
 pub struct Levels<'a> {
-    /// A number for each level, and NaN for a gap.
-    values: CowArray<'a, f64, Ix1>,
+    /// A number for each row's level, and NaN for a gap. They are `stride` apart, as a feature's are in its table.
+    values: Cow<'a, [f64]>,
+    stride: usize,
     /// Whether the levels are numbers. The keys then follow their order.
     pub is_numeric: bool,
 }
@@ -33,20 +35,33 @@ pub struct Levels<'a> {
 impl<'a> Levels<'a> {
     /// Leaves out a feature with fractions, which is a measurement, and one whose values mostly repeat the first.
     pub fn of_features(samples: &'a Samples) -> impl Iterator<Item = (usize, Self)> {
-        let column = |feature| samples.values().index_axis_move(Axis(1), feature);
-        let with_first = |feature| Some((feature, *column(feature).iter().find(|value| !value.is_nan())?, 0));
+        let cells = samples.values().to_slice().expect("samples are in row-major order");
+        let stride = samples.features();
+        let column = |feature: usize| cells[feature..].iter().step_by(stride);
+        let with_first = |feature| Some((feature, *column(feature).find(|value| !value.is_nan())?, 0));
         let mut whole: Vec<(usize, f64, usize)> = (0..samples.features()).filter_map(with_first).collect();
-        for tile in samples.values().axis_chunks_iter(Axis(0), TILE_ROWS) {
-            whole.retain_mut(|(feature, first, repeats)| {
-                let values = tile.column(*feature);
-                *repeats += values.fold(0, |count, value| count + usize::from(value == first));
-                values.iter().all(|&value| !has_fraction(value))
-            });
+        for tile in cells.chunks(TILE_ROWS * stride) {
+            let mut fractions = vec![false; whole.len()];
+            for row in tile.chunks_exact(stride) {
+                for ((feature, first, repeats), fractions) in whole.iter_mut().zip(&mut fractions) {
+                    *repeats += usize::from(row[*feature] == *first);
+                    *fractions |= has_fraction(row[*feature]);
+                }
+            }
+            let mut fractions = fractions.into_iter();
+            whole.retain(|_| fractions.next() == Some(false));
         }
         whole.retain(|&(_, _, repeats)| 2 * repeats < samples.rows());
         whole.into_iter().map(move |(feature, ..)| {
-            let (values, is_numeric) = (column(feature).into(), !samples.categorical()[feature]);
-            (feature, Self { values, is_numeric })
+            let (values, is_numeric) = (cells[feature..].into(), !samples.categorical()[feature]);
+            (
+                feature,
+                Self {
+                    values,
+                    stride,
+                    is_numeric,
+                },
+            )
         })
     }
 
@@ -58,29 +73,35 @@ impl<'a> Levels<'a> {
             1..=MAX_DIGITS => value.parse().ok().map(|number: f64| number + 0.0),
             _ => None,
         };
-        if let Some(numbers) = values.iter().map(number).collect::<Option<Array1<f64>>>() {
+        if let Some(numbers) = values.iter().map(number).collect::<Option<Vec<f64>>>() {
             return Self {
                 values: numbers.into(),
+                stride: 1,
                 is_numeric: true,
             };
         }
         let sets = Partition::by_key(values.iter().map(Some));
         let code = |(value, &code): (&&str, &u32)| if value.is_empty() { f64::NAN } else { code.into() };
         Self {
-            values: Array1::from_iter(values.iter().zip(sets.codes()).map(code)).into(),
+            values: Vec::from_iter(values.iter().zip(sets.codes()).map(code)).into(),
+            stride: 1,
             is_numeric: false,
         }
     }
 
     /// An integer for a row's level, or `None` for a gap.
-    #[inline]
     pub fn key(&self, row: usize) -> Option<i64> {
-        let value = self.values[row];
+        let value = self.value(row);
         (!value.is_nan()).then(|| sort_key(value))
     }
 
+    #[inline]
+    pub fn value(&self, row: usize) -> f64 {
+        self.values[row * self.stride]
+    }
+
     pub fn partition(&self) -> Partition {
-        Partition::by_key((0..self.values.len()).map(|row| self.key(row)))
+        Partition::by_key((0..self.values.len().div_ceil(self.stride)).map(|row| self.key(row)))
     }
 }
 

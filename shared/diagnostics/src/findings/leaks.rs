@@ -1,5 +1,6 @@
 //! Finds features that give the label away.
 
+use foldhash::HashSet;
 use swarmsift_data::Samples;
 use swarmsift_formats::{Loaded, minority_count};
 use swarmsift_text::{count, grouped, quote};
@@ -34,18 +35,19 @@ impl Leaks {
         let outside_largest_class = (rows - sizes.iter().max().unwrap_or(&0)) as f64;
         let screened = stratified_sample(&targets.labels, &sizes);
         let all: Vec<usize> = (0..rows).collect();
-        let mut pairs = Vec::new();
+        let (max_levels, mut pairs) = ((rows / 10).max(sizes.len()), Vec::new());
         for feature in (0..samples.features()).filter(|feature| !id_features.contains(feature)) {
             // Most features fail on a few rows, which spares sorting them all.
             let few = Separation::of(samples, feature, &screened, &mut pairs);
             let is_numeric = !samples.categorical()[feature];
             let is_continuous = is_numeric && few.values == screened.len();
-            if few.runs > sizes.len() + 2 && (few.minority * 5 > screened.len() || is_continuous) {
+            let has_many_levels = || has_more_values_than(samples, feature, max_levels);
+            if few.runs > sizes.len() + 2 && (few.minority * 5 > screened.len() || is_continuous || has_many_levels()) {
                 continue;
             }
             let whole = Separation::of(samples, feature, &all, &mut pairs);
             let errors = whole.minority as f64 / outside_largest_class;
-            let has_few_levels = whole.values <= (rows / 10).max(sizes.len());
+            let has_few_levels = whole.values <= max_levels;
             if has_few_levels && errors <= MAX_ERRORS {
                 leaks.discrete.push(feature);
             } else if is_numeric && whole.runs <= sizes.len() && errors <= MAX_ERRORS {
@@ -93,6 +95,12 @@ impl Leaks {
             advice()
         ))
     }
+}
+
+fn has_more_values_than(samples: &Samples, feature: usize, limit: usize) -> bool {
+    let mut seen = HashSet::default();
+    let mut new_values = (0..samples.rows()).filter(|&row| seen.insert(samples.row(row)[feature].to_bits()));
+    new_values.nth(limit).is_some()
 }
 
 fn advice() -> String {
