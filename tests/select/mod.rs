@@ -3,6 +3,7 @@
 mod cases;
 mod dependence;
 mod models;
+mod regression;
 
 use serde_json::{Value, json};
 use swarmsift_search::toolkit::Random;

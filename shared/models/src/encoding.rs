@@ -1,7 +1,10 @@
 //! Turns a feature into bounded numeric terms, so that no single cell can outweigh the others.
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
+
+use crate::linalg::{rows_of_mut, vectorised};
+use crate::sorting::for_each_sorted_column;
 
 /// The value of an indicator. Two categories are then as far apart as the standardised values of an even yes/no column.
 const INDICATOR: f64 = std::f64::consts::SQRT_2;
@@ -17,6 +20,8 @@ const BENDS: [f64; 2] = [-0.6, 0.6];
 const MARGIN: f64 = 0.25;
 /// Standardised values span at most this much, which keeps a mostly constant column from dominating distances.
 const MAX_SPAN: f64 = 8.0;
+/// Fewer neighbouring z-scores than this are computed one by one.
+const MIN_VECTORISED: usize = 8;
 
 /// How one feature becomes terms. It is fitted on training values, without their labels.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,14 +73,18 @@ impl Encoding {
     }
 
     fn new(column: ArrayView1<f64>, categorical: bool, numeric: fn(&[f64]) -> Values) -> Self {
-        let sorted = sorted_values(column);
-        let min_rows = (column.len() / 20).clamp(1, 5);
+        of_columns(column.insert_axis(Axis(1)), &[categorical], numeric).remove(0)
+    }
+
+    /// `sorted` has the values of so many `rows` that are not gaps.
+    fn of_sorted(sorted: &[f64], rows: usize, categorical: bool, numeric: fn(&[f64]) -> Values) -> Self {
+        let min_rows = (rows / 20).clamp(1, 5);
         let values = match sorted[..] {
-            [low, .., high] if categorical && low < high => levels(&sorted, min_rows),
-            [low, .., high] if high - low > ROUNDING * low.abs().max(high.abs()) => numeric(&sorted),
+            [low, .., high] if categorical && low < high => levels(sorted, min_rows),
+            [low, .., high] if high - low > ROUNDING * low.abs().max(high.abs()) => numeric(sorted),
             _ => Values::Constant,
         };
-        let gaps = column.len() - sorted.len();
+        let gaps = rows - sorted.len();
         Self {
             values,
             marks_gaps: gaps.min(sorted.len()) >= min_rows,
@@ -106,6 +115,17 @@ impl Encoding {
         of_values + usize::from(self.marks_gaps)
     }
 
+    /// The arguments of [`z_score`], if that is its only term.
+    fn as_z_score(&self) -> Option<[f64; 4]> {
+        match self.values {
+            Values::Winsorised { low, high, mean, scale }
+            | Values::Linear {
+                low, high, mean, scale, ..
+            } if self.width() == 1 => Some([low, high, mean, scale]),
+            _ => None,
+        }
+    }
+
     /// Calls `set` with the position and value of each term that may differ from 0.
     #[inline]
     pub fn encode(&self, value: f64, mut set: impl FnMut(usize, f64)) {
@@ -117,7 +137,7 @@ impl Encoding {
         }
         match &self.values {
             Values::Constant => {}
-            Values::Winsorised { low, high, mean, scale } => set(0, (value.max(*low).min(*high) - mean) / scale),
+            Values::Winsorised { low, high, mean, scale } => set(0, z_score(value, [*low, *high, *mean, *scale])),
             Values::Linear {
                 low,
                 high,
@@ -126,8 +146,8 @@ impl Encoding {
                 bends,
                 curved,
             } => {
+                set(0, z_score(value, [*low, *high, *mean, *scale]));
                 let value = value.max(*low).min(*high);
-                set(0, (value - mean) / scale);
                 if let (Some([lower, upper]), true) = (bends, curved) {
                     set(1, (value - lower).min(0.0) / scale);
                     set(2, (value - upper).max(0.0) / scale);
@@ -152,21 +172,21 @@ impl Encoding {
 
 /// The standardised encoding of each column.
 pub fn standardised(values: ArrayView2<f64>, categorical: &[bool]) -> Vec<Encoding> {
-    of_columns(values, categorical, Encoding::standardised)
+    of_columns(values, categorical, winsorised)
 }
 
 /// The linear encoding of each column.
 pub fn linear_terms(values: ArrayView2<f64>, categorical: &[bool]) -> Vec<Encoding> {
-    of_columns(values, categorical, Encoding::linear)
+    of_columns(values, categorical, linear)
 }
 
-fn of_columns(
-    values: ArrayView2<f64>,
-    categorical: &[bool],
-    fit: fn(ArrayView1<f64>, bool) -> Encoding,
-) -> Vec<Encoding> {
-    let columns = values.columns().into_iter().zip(categorical);
-    columns.map(|(column, &categorical)| fit(column, categorical)).collect()
+fn of_columns(values: ArrayView2<f64>, categorical: &[bool], numeric: fn(&[f64]) -> Values) -> Vec<Encoding> {
+    let mut encodings = Vec::with_capacity(categorical.len());
+    for_each_sorted_column(values, |sorted| {
+        let categorical = categorical[encodings.len()];
+        encodings.push(Encoding::of_sorted(sorted, values.nrows(), categorical, numeric));
+    });
+    encodings
 }
 
 /// The number of terms of all `encodings`.
@@ -177,25 +197,41 @@ pub(crate) fn width(encodings: &[Encoding]) -> usize {
 /// Rows by terms, for `rows` that have one value for each encoding.
 pub fn encode(encodings: &[Encoding], rows: ArrayView2<f64>) -> Array2<f64> {
     let mut terms = Array2::zeros((rows.nrows(), width(encodings)));
-    for (out, row) in crate::linalg::rows_of_mut(&mut terms).zip(rows.rows()) {
-        let mut start = 0;
-        for (encoding, &value) in encodings.iter().zip(row) {
-            encoding.encode(value, |term, value| out[start + term] = value);
-            start += encoding.width();
+    let (mut first_feature, mut first_term) = (0, 0);
+    // Neighbouring z-scores are computed together, as vectors.
+    for run in encodings.chunk_by(|a, b| a.as_z_score().is_some() == b.as_z_score().is_some()) {
+        let values = rows.slice(ndarray::s![.., first_feature..first_feature + run.len()]);
+        let z_scores: Vec<[f64; 4]> = run.iter().filter_map(Encoding::as_z_score).collect();
+        let [low, high, mean, scale] = [0, 1, 2, 3].map(|part| Vec::from_iter(z_scores.iter().map(|own| own[part])));
+        for (out, row) in rows_of_mut(&mut terms).zip(values.rows()) {
+            let mut out = &mut out[first_term..];
+            if let Some(row) = row.to_slice().filter(|_| z_scores.len() >= MIN_VECTORISED) {
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        let arguments = low.iter().zip(&high).zip(mean.iter().zip(&scale));
+                        for ((out, &value), ((&low, &high), (&mean, &scale))) in out.iter_mut().zip(row).zip(arguments)
+                        {
+                            let score = z_score(value, [low, high, mean, scale]);
+                            *out = if value.is_nan() { 0.0 } else { score };
+                        }
+                    },
+                );
+                continue;
+            }
+            for (encoding, &value) in run.iter().zip(row) {
+                encoding.encode(value, |term, value| out[term] = value);
+                out = &mut out[encoding.width()..];
+            }
         }
+        (first_feature, first_term) = (first_feature + run.len(), first_term + width(run));
     }
     terms
 }
 
-/// The values that are not gaps, ascending.
-fn sorted_values(column: ArrayView1<f64>) -> Vec<f64> {
-    // Integers sort several times as fast. This map keeps the order of floats, and is its own inverse.
-    let flip = |bits: i64| bits ^ (((bits >> 63) as u64) >> 1) as i64;
-    let mut keys = Vec::with_capacity(column.len());
-    let known = column.iter().filter(|value| !value.is_nan());
-    known.for_each(|value| keys.push(flip(value.to_bits() as i64)));
-    keys.sort_unstable();
-    keys.into_iter().map(|key| f64::from_bits(flip(key) as u64)).collect()
+#[inline(always)]
+fn z_score(value: f64, [low, high, mean, scale]: [f64; 4]) -> f64 {
+    (value.max(low).min(high) - mean) / scale
 }
 
 fn levels(sorted: &[f64], min_rows: usize) -> Values {
@@ -304,7 +340,7 @@ fn interpolate(knots: &[(f64, f64)], value: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use ndarray::{Array1, Axis};
+    use ndarray::Array1;
 
     use super::*;
 
@@ -333,6 +369,24 @@ mod tests {
     fn rounding_noise_is_constant_but_small_values_are_not() {
         assert_eq!(terms(&[1.0, 0.999_999_999_999_999_9, 1.0], false).ncols(), 0);
         assert_eq!(terms(&[1e-200, 3e-200], false).column(0).to_vec(), [-1.0, 1.0]);
+    }
+
+    #[test]
+    fn columns_get_the_same_terms_together_as_alone() {
+        let values = Array2::from_shape_fn((100, 40), |(row, column)| match (row, column) {
+            (0, _) | (..10, 12) => f64::NAN,
+            (_, 25) => 1.0,
+            _ => libm::tan((row * row + row * column) as f64),
+        });
+        let together = encode(&standardised(values.view(), &[false; 40]), values.view());
+        let alone = Vec::from_iter(
+            values
+                .columns()
+                .into_iter()
+                .map(|column| terms(&column.to_vec(), false)),
+        );
+        let alone = ndarray::concatenate(Axis(1), &Vec::from_iter(alone.iter().map(|terms| terms.view()))).unwrap();
+        assert_eq!(together, alone);
     }
 
     #[test]

@@ -3,13 +3,13 @@
 //! With `d` the root mean square gap between two rows' standardised features, the kernel is `1 + (1 + d / 8)⁻⁴`. The
 //! constant is the intercept. The rest is a generalised Cauchy kernel, which is close to `exp(-d / 2)` and vectorises.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 use swarmsift_data::Samples;
 
 use crate::encoding::{self, Encoding};
-use crate::linalg::{Cholesky, dot, product, rows_of, rows_of_mut, upper_gram, vectorised};
-use crate::neighbours::{Neighbours, nearest};
+use crate::linalg::{Cholesky, dot, gather_rows, product, rows_of, rows_of_mut, upper_gram, vectorised};
+use crate::neighbours::nearest_rows;
 use crate::{Fit, Predict};
 
 /// With more training rows than this, each new row is predicted from its nearest rows alone.
@@ -121,12 +121,11 @@ impl KernelMachine<'_> {
             let kernel = kernel(self.features, queries, self.training);
             return product(kernel.view(), crate::matrix(weights, classes).t());
         }
-        let mut neighbours = Neighbours::new(self.training, |_| false);
+        let neighbours = nearest_rows(self.training, queries, NEAREST_ROWS);
         let mut scores = Array2::zeros((queries.nrows(), classes));
-        for (scores, query) in rows_of_mut(&mut scores).zip(rows_of(queries)) {
-            let near = nearest(neighbours.measure(query), NEAREST_ROWS);
+        for ((scores, query), near) in rows_of_mut(&mut scores).zip(rows_of(queries)).zip(neighbours) {
             let labels: &[u32] = &Vec::from_iter(near.iter().map(|&row| self.labels[row]));
-            let training = &self.training.select(Axis(0), &near);
+            let training = &gather_rows(self.training, &near);
             let query = crate::matrix(query, 1).to_owned();
             let mut influence: Vec<f64> = kernel(self.features, &query, training).into_iter().collect();
             let local = KernelMachine {

@@ -35,6 +35,7 @@ pub mod linalg;
 mod neighbours;
 mod refit;
 pub mod regression;
+pub mod sorting;
 
 use std::sync::atomic::AtomicBool;
 

@@ -112,8 +112,9 @@ fn pack<const WIDTH: usize>(strip: ArrayView2<f64>, packed: &mut Vec<[f64; WIDTH
         return;
     }
     for (lane, column) in strip.columns().into_iter().enumerate() {
-        for (position, out) in packed.iter_mut().enumerate() {
-            out[lane] = column[position];
+        match column.to_slice() {
+            Some(column) => (packed.iter_mut().zip(column)).for_each(|(out, &value)| out[lane] = value),
+            None => (packed.iter_mut().zip(column)).for_each(|(out, &value)| out[lane] = value),
         }
     }
 }
@@ -156,6 +157,16 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 pub fn rows_of(matrix: &Array2<f64>) -> impl ExactSizeIterator<Item = &[f64]> + Clone {
     let cells = matrix.as_slice().expect("the layout is standard");
     (0..matrix.nrows()).map(move |row| &cells[row * matrix.ncols()..][..matrix.ncols()])
+}
+
+/// A copy of these rows of a matrix in standard layout.
+pub(crate) fn gather_rows(matrix: &Array2<f64>, rows: &[usize]) -> Array2<f64> {
+    let (cells, width) = (matrix.as_slice().expect("the layout is standard"), matrix.ncols());
+    let mut gathered = Vec::with_capacity(rows.len() * width);
+    for row in rows {
+        gathered.extend_from_slice(&cells[row * width..][..width]);
+    }
+    Array2::from_shape_vec((rows.len(), width), gathered).expect("one value a cell")
 }
 
 /// The rows of a matrix in standard layout, to be changed.

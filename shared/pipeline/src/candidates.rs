@@ -7,7 +7,7 @@ use swarmsift_models::regression::Regressor;
 use swarmsift_types::{ModelChoice, ModelSpec};
 
 use crate::Selector;
-use crate::canonical::{class_count, count_terms, subsample};
+use crate::canonical::{class_count, count_terms, subsample, take};
 use crate::subsets::{Method, Subsets, max_additive_rows};
 
 /// With more classes than this, the additive model is tried only if it is asked for.
@@ -42,11 +42,11 @@ impl Candidate {
             _ => rows.len(),
         };
         let rows = subsample(rows, samples.targets(), max_rows);
-        FittedModel::fit(&self.model, Scaling::MinMax, &samples.select(&rows, features))
+        FittedModel::fit(&self.model, Scaling::MinMax, &take(samples, &rows, features))
     }
 
     pub fn fit_regressor(&self, samples: &Samples, rows: &[usize], features: &[usize]) -> Regressor {
-        Regressor::fit(&self.model, &samples.select(rows, features))
+        Regressor::fit(&self.model, &take(samples, rows, features))
     }
 
     /// What it gives `new_rows` after a fit on `rows`: a score for each class, or one column of values.
@@ -151,13 +151,21 @@ fn regression_pairs(all_rows: &Subsets, selector: Selector, choice: ModelChoice)
             (Method::Forward, LINEAR),
             (Method::Forward, TUNED_KERNEL),
             (Method::SiftToCap, TUNED_KERNEL),
+            (Method::Sparse, TUNED_LINEAR),
             (Method::StrictStepwise, ADDITIVE),
+        ],
+        // Few features stand out here, so a full panel would be mostly noise.
+        Selector::Default if is_wide => vec![
+            (Method::Sparse, TUNED_LINEAR),
+            (Method::StrictStepwise, ADDITIVE),
+            (Method::Sift, TUNED_KERNEL),
+            (Method::Forward, LINEAR),
         ],
         Selector::Default => vec![
             (Method::StrictStepwise, ADDITIVE),
             (Method::LenientStepwise, ADDITIVE),
             (Method::Sift, TUNED_KERNEL),
-            (Method::Forward, if is_wide { LINEAR } else { TUNED_LINEAR }),
+            (Method::Forward, TUNED_LINEAR),
             (Method::Forward, TUNED_KERNEL),
             (Method::SiftToCap, TUNED_KERNEL),
         ],

@@ -3,11 +3,13 @@
 //! Each gets a hash that sums over its cells, so that their order does not matter, and is sorted by it. Ties, as between
 //! identical columns, keep the order that they came in.
 
+use std::borrow::Cow;
+
 use swarmsift_data::{Samples, Targets};
 use swarmsift_models::encoding::MAX_LEVELS;
-use swarmsift_search::toolkit::Random;
+use swarmsift_search::toolkit::{Random, vectorised};
 
-use crate::response::Unit;
+use crate::unit::Unit;
 
 /// Larger tables are subsampled to this many rows, and to fewer if they are wide.
 const MAX_ROWS: usize = 20_000;
@@ -37,16 +39,11 @@ impl Canonical {
         let stratified = (train.targets().response.clone())
             .map(|response| Targets::continuous(response).with_groups(train.targets().groups.clone()));
         let targets = stratified.as_ref().unwrap_or(train.targets());
-        let cells = |row: usize| {
-            let row = train.row(row);
-            columns.iter().map(move |&column| row[column].to_bits())
-        };
+        let taken = take(train, &Vec::from_iter(0..train.rows()), columns);
         let hash_columns = |row_hashes: &[u64]| {
             let mut hashes = vec![0_u64; columns.len()];
             for (row, &row_hash) in row_hashes.iter().enumerate() {
-                for (hash, cell) in hashes.iter_mut().zip(cells(row)) {
-                    *hash = hash.wrapping_add(mix(cell ^ row_hash));
-                }
+                add_cell_hashes(&mut hashes, taken.row(row), row_hash);
             }
             hashes
         };
@@ -58,8 +55,7 @@ impl Canonical {
             .map(|&label| mix(counts[label as usize] as u64))
             .collect();
         let by_values = hash_columns(&class_sizes);
-        let hash_row =
-            |row| (cells(row).zip(&by_values)).fold(0, |sum: u64, (cell, column)| sum.wrapping_add(mix(cell ^ column)));
+        let hash_row = |row| sum_cell_hashes(taken.row(row), &by_values);
         let mut row_hashes: Vec<u64> = (0..train.rows()).map(hash_row).collect();
         let class_hashes = absorb(&mut row_hashes, &targets.labels);
         let group_hashes = (targets.groups.as_deref()).map(|groups| absorb(&mut row_hashes, groups));
@@ -159,6 +155,40 @@ pub(crate) fn subsample(rows: &[usize], targets: &Targets, max_rows: usize) -> V
     taken
 }
 
+/// As [`Samples::select`], but without a copy if that is all of `samples` in their order.
+pub(crate) fn take<'a>(samples: &'a Samples, rows: &[usize], features: &[usize]) -> Cow<'a, Samples> {
+    let is_all = |positions: &[usize], count: usize| positions.iter().copied().eq(0..count);
+    if is_all(rows, samples.rows()) && is_all(features, samples.features()) {
+        return Cow::Borrowed(samples);
+    }
+    Cow::Owned(samples.select(rows, features))
+}
+
+/// Adds the hash of each cell of a row to that of its column.
+fn add_cell_hashes(column_hashes: &mut [u64], cells: &[f64], row_hash: u64) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for (hash, cell) in column_hashes.iter_mut().zip(cells) {
+                *hash = hash.wrapping_add(mix(cell.to_bits() ^ row_hash));
+            }
+        },
+    );
+}
+
+fn sum_cell_hashes(cells: &[f64], column_hashes: &[u64]) -> u64 {
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut sum = 0_u64;
+            for (cell, hash) in cells.iter().zip(column_hashes) {
+                sum = sum.wrapping_add(mix(cell.to_bits() ^ hash));
+            }
+            sum
+        },
+    )
+}
+
 /// Hashes each code by its rows, and then mixes that into the rows' hashes.
 fn absorb(row_hashes: &mut [u64], codes: &[u32]) -> Vec<u64> {
     let mut hashes = vec![0_u64; codes.iter().max().map_or(0, |&last| last as usize + 1)];
@@ -179,6 +209,7 @@ fn order(hashes: &[u64]) -> Vec<usize> {
 }
 
 /// The output function of SplitMix64.
+#[inline(always)]
 fn mix(bits: u64) -> u64 {
     let bits = bits.wrapping_add(0x9e37_79b9_7f4a_7c15);
     let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

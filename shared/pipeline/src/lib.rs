@@ -27,8 +27,9 @@ mod classifier;
 mod decision;
 mod fitted;
 mod regressor;
-mod response;
+mod strays;
 mod subsets;
+mod unit;
 mod validation;
 
 use std::sync::atomic::AtomicBool;
@@ -45,7 +46,8 @@ use crate::fitted::Predictor;
 pub use crate::fitted::{DamagedPipeline, FittedPipeline};
 use crate::regressor::CalibratedRegressor;
 pub use crate::regressor::INTERVAL_LEVEL;
-pub use crate::response::learnt_range;
+use crate::strays::CellLimits;
+pub use crate::strays::learnt_range;
 use crate::subsets::{Chooser, Task};
 
 /// Raise it when results change in a way that a small table does not show. Stored runs are then computed again.
@@ -88,8 +90,9 @@ pub fn fit_unless_interrupted(
     interrupt: &AtomicBool,
 ) -> Option<FittedPipeline> {
     let is_knn = spec.model == ModelChoice::Knn;
-    let inliers = response::without_strays(train);
-    let train = inliers.as_ref().unwrap_or(train);
+    let limits = train.targets().response.is_some().then(|| CellLimits::new(train));
+    let cleaned = limits.as_ref().map(|limits| limits.clean(train));
+    let train = cleaned.as_ref().unwrap_or(train);
     let columns: Vec<usize> = match selector {
         Selector::Searched(features) => features.to_vec(),
         _ => (0..train.features()).collect(),
@@ -132,10 +135,11 @@ pub fn fit_unless_interrupted(
     };
     let mut inputs: Vec<usize> = features.iter().map(|&feature| table.features[feature]).collect();
     let (candidate, held_out) = (&winner.candidate, &winner.held_out);
-    let predictor = if let Some(unit) = table.unit {
+    let predictor = if let Some((unit, limits)) = table.unit.zip(limits) {
         let model = candidate.fit_regressor(&table.samples, &rows, &features);
         Predictor::Regressor(CalibratedRegressor::new(
             model,
+            limits.select(&inputs),
             unit,
             held_out.predicted(),
             &held_out.response,

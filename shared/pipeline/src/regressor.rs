@@ -6,7 +6,8 @@ use swarmsift_models::additive::Effect;
 use swarmsift_models::linalg::dot;
 use swarmsift_models::regression::{Regressor, centred};
 
-use crate::response::Unit;
+use crate::strays::CellLimits;
+use crate::unit::Unit;
 
 /// The share of new rows that a prediction interval is meant to hold.
 pub const INTERVAL_LEVEL: f64 = 0.95;
@@ -34,6 +35,7 @@ pub(crate) fn shrinkage(predicted: &[f64], actual: &[f64]) -> f64 {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CalibratedRegressor {
     model: Regressor,
+    limits: CellLimits,
     unit: Unit,
     slope: f64,
     /// Half the width of the interval at the mean, in standard deviations of the target.
@@ -44,7 +46,7 @@ pub(crate) struct CalibratedRegressor {
 
 impl CalibratedRegressor {
     /// The interval is that of conformal prediction, from the absolute residuals of the held-out rows.
-    pub fn new(model: Regressor, unit: Unit, predicted: &[f64], actual: &[f64]) -> Self {
+    pub fn new(model: Regressor, limits: CellLimits, unit: Unit, predicted: &[f64], actual: &[f64]) -> Self {
         let slope = shrinkage(predicted, actual);
         let predicted: Vec<f64> = predicted.iter().map(|value| slope * value).collect();
         let misses: Vec<f64> = predicted.iter().zip(actual).map(|(a, b)| (a - b).abs()).collect();
@@ -60,6 +62,7 @@ impl CalibratedRegressor {
         Self {
             radius: scaled.get(rank - 1).or(scaled.last()).copied().unwrap_or(2.0),
             model,
+            limits,
             unit,
             slope,
             trend,
@@ -69,6 +72,8 @@ impl CalibratedRegressor {
     /// A value that is not finite, as a damaged model may give, becomes the mean.
     pub fn predict(&self, rows: ArrayView2<f64>) -> Vec<f64> {
         let Unit { mean, deviation } = self.unit;
+        let blanked = self.limits.blank(rows);
+        let rows = blanked.as_ref().map_or(rows.view(), |blanked| blanked.view());
         let values = self.model.predict(rows).into_iter();
         let values = values.map(|value| mean + deviation * self.slope * value);
         values
@@ -87,7 +92,7 @@ impl CalibratedRegressor {
     }
 
     pub fn has_shape(&self, features: usize) -> bool {
-        self.model.has_shape(features)
+        self.model.has_shape(features) && self.limits.features() == features
     }
 }
 

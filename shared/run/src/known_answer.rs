@@ -29,7 +29,7 @@ static KNOWN_ANSWERS: [(ModelSpec, &str); 4] = [
 pub(crate) const REGRESSION_ANSWER: &str = "bf8b6ff1cee1";
 
 /// What the pipeline gives on the built-in table, with its revision. It is part of the identity of runs that have one.
-pub(crate) const PIPELINE_ANSWER: &str = "1cb453e22917";
+pub(crate) const PIPELINE_ANSWER: &str = "d93d7870fd15";
 
 /// The known answer of a model of this kind, whatever its hyperparameters.
 pub(crate) fn known_answer(model: &ModelSpec) -> &'static str {
@@ -204,16 +204,19 @@ fn regression_answer() -> Digest {
 }
 
 fn pipeline_answer() -> Digest {
-    let (samples, rows) = (table(9, true), Vec::from_iter(0..10));
-    let predictions = |model| {
+    let (classes, rows) = (table(9, true), Vec::from_iter(0..10));
+    let response = Vec::from_iter(classes.values().rows().into_iter().map(|row| row[3] * row[5] + row[2]));
+    let continuous = classes.clone().with_targets(Targets::continuous(response));
+    let predictions = |samples: &Samples, model| {
         let spec = PipelineSpec {
             model,
             ..PipelineSpec::default()
         };
-        let fitted = swarmsift_pipeline::fit(&samples, &[], Selector::Default, &spec, 1);
+        let fitted = swarmsift_pipeline::fit(samples, &[], Selector::Default, &spec, 1);
         fitted.predict(samples.select(&rows, fitted.features()).values())
     };
-    let seen = [ModelChoice::Additive, ModelChoice::Linear, ModelChoice::KernelRidge].map(predictions);
+    let models = [ModelChoice::Additive, ModelChoice::Linear, ModelChoice::KernelRidge];
+    let seen = [&classes, &continuous].map(|samples| models.map(|model| predictions(samples, model)));
     Digest::of(&postcard::to_stdvec(&(swarmsift_pipeline::REVISION, seen)).expect("predictions serialise"))
 }
 

@@ -4,14 +4,18 @@ use std::sync::atomic::AtomicBool;
 
 use swarmsift_data::Mask;
 use swarmsift_pipeline::{FittedPipeline, Selector};
-use swarmsift_study::RunSpec;
+use swarmsift_study::{Protocol, RunSpec};
 use swarmsift_types::{ModelChoice, PipelineSpec, Predictions, Settings};
 
 use crate::SplitData;
 
-/// The run's pipeline under the run's cap, if it is to be fitted on this split. That takes test rows.
+/// The run's pipeline under the run's cap, if it has test rows to predict on this split, or chooses the features.
 pub(crate) fn spec_on(run: &RunSpec, split: &SplitData) -> Option<PipelineSpec> {
-    let pipeline = run.pipeline.filter(|_| split.has_test_rows())?;
+    let pipeline = run.pipeline.filter(|pipeline| {
+        let chooses =
+            || run.validation.protocol == Protocol::NestedCv && built_in_selector(&run.settings, pipeline).is_some();
+        split.has_test_rows() || chooses()
+    })?;
     Some(PipelineSpec {
         max_features: pipeline.max_features.into_iter().chain(run.settings.max_features).min(),
         ..pipeline

@@ -245,6 +245,7 @@ impl Run {
             }
             let outcome = searched.or_else(|| Some(self.outcome_of(&fitted.as_ref()?.0)));
             let outcome = outcome.expect("without a search there is a pipeline");
+            let fitted = fitted.filter(|_| split.has_test_rows());
             if let Some(finished) = self.conclude(&split, outcome, fitted) {
                 return Ok(Some(Step::Finished(finished)));
             }

@@ -97,6 +97,9 @@ fn each_outer_fold_holds_what_the_pipeline_gives_on_its_rows() {
         );
     }
     assert_eq!((result.searches.len(), result.answer().model), (6, None));
+    let on_all_rows = swarmsift_pipeline::fit(&samples, &[], Selector::Default, &PipelineSpec::default(), 3);
+    let answer = result.answer().selected.iter().map(|&feature| feature as usize);
+    assert!(answer.eq(on_all_rows.features().iter().copied()));
 }
 
 #[test]

@@ -4,15 +4,15 @@
 //! prediction changes along each term. That root mean square slope becomes the term's weight in the distance, as in one
 //! step of a recursive feature machine (Radhakrishnan et al., Science 383, 2024).
 
-use ndarray::{Array2, ArrayView2, Axis, aview1, s};
+use ndarray::{Array2, ArrayView2, aview1, s};
 use serde::{Deserialize, Serialize};
 use swarmsift_data::Samples;
 
 use super::{centred_response, solve_dual};
 use crate::encoding::{self, Encoding};
 use crate::kernel_ridge::{MAX_SOLVED_ROWS, NEAREST_ROWS, kernel, upper_kernel};
-use crate::linalg::{dot, mirrored, product, rows_of, rows_of_mut, vectorised};
-use crate::neighbours::{Neighbours, nearest};
+use crate::linalg::{dot, gather_rows, mirrored, product, rows_of, rows_of_mut, vectorised};
+use crate::neighbours::nearest_rows;
 
 /// The weights and the ridge are chosen on no more rows than this.
 const MAX_TUNING_ROWS: usize = 250;
@@ -78,15 +78,14 @@ impl KernelRegression {
         let Some(ridge) = self.local_ridge else {
             return predict(&queries, &training, &self.values);
         };
-        let mut neighbours = Neighbours::new(&training, |_| false);
-        let from_nearest = |query: &[f64]| {
-            let near = nearest(neighbours.measure(query), NEAREST_ROWS);
+        let neighbours = nearest_rows(&training, &queries, NEAREST_ROWS);
+        let from_nearest = |(query, near): (&[f64], Vec<usize>)| {
             let values: Vec<f64> = near.iter().map(|&row| self.values[row]).collect();
-            let terms = training.select(Axis(0), &near);
+            let terms = gather_rows(&training, &near);
             let (weights, _) = solve_dual(own_kernel(&terms), ridge, &values);
             predict(&crate::matrix(query, 1).to_owned(), &terms, &weights)[0]
         };
-        rows_of(&queries).map(from_nearest).collect()
+        rows_of(&queries).zip(neighbours).map(from_nearest).collect()
     }
 
     pub(super) fn has_shape(&self, features: usize) -> bool {

@@ -5,7 +5,7 @@ mod ridge;
 
 use ndarray::{ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
-use swarmsift_data::{Samples, Scaling};
+use swarmsift_data::{Samples, Scaling, Targets};
 use swarmsift_types::ModelSpec;
 
 pub use self::kernel::{KernelFit, KernelRegression};
@@ -38,7 +38,11 @@ impl Regressor {
     pub fn fit(spec: &ModelSpec, train: &Samples) -> Self {
         match *spec {
             ModelSpec::Knn { k, distance, votes } => {
-                Self::Knn(Knn::fit(train, ((k, distance, votes), Scaling::MinMax)))
+                // A few rows cannot fill the strata of the whole table.
+                let train = train
+                    .clone()
+                    .with_targets(Targets::continuous(response(train).to_vec()));
+                Self::Knn(Knn::fit(&train, ((k, distance, votes), Scaling::MinMax)))
             }
             ModelSpec::Additive => Self::Additive(Additive::fit(train, ())),
             ModelSpec::KernelRidge { ridge } => Self::KernelRidge(KernelRegression::fit(train, ridge)),
@@ -84,7 +88,11 @@ pub fn centred(values: &[f64]) -> (f64, Vec<f64>) {
 }
 
 fn centred_response(train: &Samples) -> (f64, Vec<f64>) {
-    centred(train.targets().response.as_deref().expect("the target is continuous"))
+    centred(response(train))
+}
+
+fn response(train: &Samples) -> &[f64] {
+    train.targets().response.as_deref().expect("the target is continuous")
 }
 
 /// Factors `matrix` with `ridge` added to its diagonal.

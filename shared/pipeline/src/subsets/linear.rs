@@ -11,11 +11,17 @@ use swarmsift_models::{argmax, class_counts};
 
 use super::Task;
 use super::pool::Pool;
-use crate::response::Unit;
+use super::stepwise::independent_share;
+use crate::unit::Unit;
 
 /// A strong ridge leans towards terms that tell much by themselves, which steadies the choice.
 const STRONG_RIDGE: f64 = 2.0;
+const MODERATE_RIDGE: f64 = 0.5;
 const SLIGHT_RIDGE: f64 = 1e-6;
+/// With fewer rows for each term, the best of many terms would fit any target.
+const MIN_ROWS_PER_TERM: usize = 4;
+/// A fit that leaves no more than this share of the variance cannot be improved.
+const EXACT_FIT: f64 = 1e-5;
 /// About how often a term that tells nothing gets in among the contrasts.
 const FALSE_ENTRY_RATE: f64 = 0.1;
 
@@ -28,6 +34,31 @@ pub(super) fn forward(task: &Task, pool: &Pool) -> Vec<usize> {
     };
     let steps = Greedy::new(pool, pool.free(), STRONG_RIDGE);
     steps.take(size).map(|(term, _)| term).collect()
+}
+
+/// The start of a forward path that has the least risk inflation criterion (Foster and George, 1994).
+///
+/// While strong terms are still missing, they count as noise and make each single step look insignificant. So this
+/// judges the whole path, and does not stop at the first such step.
+pub(super) fn sparse(task: &Task, pool: &Pool) -> Vec<usize> {
+    let steps = Greedy::new(pool, pool.free(), MODERATE_RIDGE).map(|(term, _)| term);
+    if task.exact_size {
+        return steps.take(task.free_slots()).collect();
+    }
+    let rows = pool.targets.rows();
+    let mut path: Vec<usize> = steps.take(task.free_slots().min(rows / MIN_ROWS_PER_TERM)).collect();
+    let evidence = rows as f64 * independent_share(&pool.targets);
+    let mut fit = Greedy::new(pool, pool.free(), SLIGHT_RIDGE);
+    let mut unexplained = vec![fit.unexplained];
+    for &term in &path {
+        fit.enter(term);
+        unexplained.push(fit.unexplained);
+    }
+    let merit = |(size, share): (usize, &f64)| {
+        -evidence * libm::log(share.max(EXACT_FIT)) - 2.0 * libm::log(pool.tests) * size as f64
+    };
+    path.truncate(argmax(unexplained.iter().enumerate().map(merit)));
+    path
 }
 
 /// Free terms and near-copies, for as long as each adds significantly to those before. Spectra need this.

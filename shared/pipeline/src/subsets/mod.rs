@@ -5,15 +5,17 @@ mod linear;
 mod pool;
 mod sift;
 mod stepwise;
+mod terms;
 
 use std::cell::OnceCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use swarmsift_data::Samples;
 
-use self::pool::{Pool, Terms};
+use self::pool::Pool;
 pub(crate) use self::sift::plain_sift;
 pub(crate) use self::stepwise::max_additive_rows;
+use self::terms::Terms;
 use crate::canonical::class_count;
 
 /// A way to choose features.
@@ -33,6 +35,8 @@ pub(crate) enum Method {
     LenientStepwise,
     /// Forward selection for a linear model.
     Forward,
+    /// Forward selection for a linear model of a continuous target, with a charge for each feature.
+    Sparse,
     /// Forward selection for a linear model that may take near-copies, for the sake of their differences.
     Contrasts,
 }
@@ -165,6 +169,7 @@ impl Subsets<'_> {
             Method::StrictStepwise => path().map(|path| path.features[..path.strict].to_vec())?,
             Method::LenientStepwise => path()?.features.clone(),
             Method::Forward => features_of(self.forward.get_or_init(|| linear::forward(task, self.pool()))),
+            Method::Sparse => features_of(&linear::sparse(task, self.pool())),
             Method::Contrasts => features_of(&linear::contrasts(task, self.pool())),
         };
         task.check_interrupt()?;

@@ -5,14 +5,13 @@
 use std::ops::Range;
 
 use ndarray::Array2;
+use swarmsift_data::Targets;
 use swarmsift_data::split::shuffle_labels;
-use swarmsift_data::{Samples, Targets};
-use swarmsift_models::encoding;
-use swarmsift_models::linalg::{add_scaled, dot, rows_of, rows_of_mut};
-use swarmsift_models::regression::centred;
+use swarmsift_models::linalg::dot;
 use swarmsift_search::toolkit::{top_scoring, vectorised};
 
 use super::Task;
+use super::terms::Terms;
 use crate::canonical::{class_count, subsample};
 
 const MAX_ROWS: usize = 2000;
@@ -30,83 +29,6 @@ const NULL_SCORES: usize = 2000;
 /// The false discovery rates of the terms that are plausible, and of those that are supported.
 const PLAUSIBLE_RATE: f64 = 0.2;
 const SUPPORTED_RATE: f64 = 0.05;
-
-/// The standardised terms of all rows and features. Labels have no part in them, so all folds share them.
-pub(super) struct Terms {
-    /// Rows by terms.
-    values: Array2<f64>,
-    /// The feature of each term.
-    owners: Vec<usize>,
-}
-
-impl Terms {
-    pub fn new(samples: &Samples) -> Self {
-        let encodings = match samples.targets().response {
-            None => encoding::standardised(samples.values(), samples.categorical()),
-            Some(_) => encoding::linear_terms(samples.values(), samples.categorical()),
-        };
-        let owners = encodings
-            .iter()
-            .zip(0..)
-            .flat_map(|(encoding, feature)| std::iter::repeat_n(feature, encoding.width()));
-        Self {
-            owners: owners.collect(),
-            values: encoding::encode(&encodings, samples.values()),
-        }
-    }
-
-    /// For each term, the share of its variance over `rows` that lies between the classes, or that a continuous target
-    /// explains. -1 if it has no variance. `targets` are those of `rows`.
-    fn relevance(&self, rows: &[usize], targets: &Targets) -> Vec<f64> {
-        let all_rows: Vec<&[f64]> = rows_of(&self.values).collect();
-        // A continuous target is as one class, with a second sum in which each row is weighted by its value.
-        let response = targets.response.as_deref().map(|response| centred(response).1);
-        let mut class_sums = Array2::zeros((class_count(targets), self.owners.len()));
-        let mut sums: Vec<&mut [f64]> = rows_of_mut(&mut class_sums).collect();
-        let [mut totals, mut squares, mut between] = [(); 3].map(|()| vec![0.0; self.owners.len()]);
-        vectorised(
-            #[inline(always)]
-            || {
-                for (position, &row) in rows.iter().enumerate() {
-                    if let Some(response) = &response {
-                        add_scaled(sums[0], 1.0, all_rows[row]);
-                        add_scaled(sums[1], response[position], all_rows[row]);
-                    } else {
-                        add_scaled(sums[targets.labels[position] as usize], 1.0, all_rows[row]);
-                    }
-                    for (square, value) in squares.iter_mut().zip(all_rows[row]) {
-                        *square += value * value;
-                    }
-                }
-            },
-        );
-        let sizes: Vec<f64> = match &response {
-            Some(response) => vec![rows.len() as f64, dot(response, response).max(f64::MIN_POSITIVE)],
-            None => (targets.class_counts(0..rows.len()).iter())
-                .map(|&count| count.max(1) as f64)
-                .collect(),
-        };
-        for sums in &sums[..if response.is_some() { 1 } else { sums.len() }] {
-            add_scaled(&mut totals, 1.0, sums);
-        }
-        for (sums, size) in sums.iter().zip(sizes) {
-            let share = 1.0 / size;
-            for (between, sum) in between.iter_mut().zip(&**sums) {
-                *between += sum * sum * share;
-            }
-        }
-        let share = |term: usize| {
-            let of_mean = totals[term] * totals[term] / rows.len() as f64;
-            let variation = squares[term] - of_mean;
-            if variation > 1e-9 {
-                (between[term] - of_mean) / variation
-            } else {
-                -1.0
-            }
-        };
-        (0..self.owners.len()).map(share).collect()
-    }
-}
 
 /// The terms that the selection methods look at, on at most [`MAX_ROWS`] rows.
 pub(super) struct Pool {
@@ -134,9 +56,12 @@ pub(super) struct Pool {
 impl Pool {
     pub fn new(task: &Task, terms: &Terms, rows: &[usize]) -> Self {
         let targets = task.samples.select(rows, &[]).targets().clone();
-        let relevance = terms.relevance(rows, &targets);
+        let shuffles = (NULL_SCORES / terms.owners.len().max(1)).clamp(2, 20) as u64;
+        let shuffled = (0..shuffles).map(|shuffle| shuffle_labels(&targets, task.seed.wrapping_add(shuffle)));
+        let mut by_chance = terms.relevances(rows, &Vec::from_iter(shuffled.chain([targets.clone()])));
+        let relevance = by_chance.pop().expect("the true targets are the last");
         let ranked = top_scoring(&relevance, relevance.len());
-        let cutoffs = cutoffs(terms, rows, &targets, &ranked, &relevance, task.seed);
+        let cutoffs = cutoffs(terms, &ranked, &relevance, &by_chance);
 
         let rows = if task.balanced {
             subsample(rows, task.samples.targets(), MAX_ROWS)
@@ -256,19 +181,8 @@ impl Members {
 }
 
 /// The least relevance of a plausible term and of a supported one. Shuffled labels estimate the false discoveries.
-fn cutoffs(
-    terms: &Terms,
-    rows: &[usize],
-    targets: &Targets,
-    ranked: &[usize],
-    relevance: &[f64],
-    seed: u64,
-) -> [f64; 2] {
-    let (shuffles, mut by_chance) = ((NULL_SCORES / relevance.len().max(1)).clamp(2, 20), Vec::new());
-    for shuffle in 0..shuffles as u64 {
-        let shuffled = shuffle_labels(targets, seed.wrapping_add(shuffle));
-        by_chance.extend(terms.relevance(rows, &shuffled));
-    }
+fn cutoffs(terms: &Terms, ranked: &[usize], relevance: &[f64], of_shuffles: &[Vec<f64>]) -> [f64; 2] {
+    let (shuffles, mut by_chance) = (of_shuffles.len(), of_shuffles.concat());
     let ranked = &ranked[..ranked.len().min(LOOK_AHEAD * MAX_TERMS)];
     let lowest = ranked.last().map_or(0.0, |&term| relevance[term]);
     by_chance.retain(|&chance| chance >= lowest);

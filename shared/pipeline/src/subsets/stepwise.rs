@@ -64,7 +64,7 @@ pub(super) fn path(task: &Task, pool: &Pool, rows: &[usize]) -> Option<Path> {
 }
 
 /// The share of the rows that are sure to be independent evidence. A group that is all of one class counts as one row.
-fn independent_share(targets: &Targets) -> f64 {
+pub(super) fn independent_share(targets: &Targets) -> f64 {
     let Some(groups) = &targets.groups else { return 1.0 };
     if let Some(response) = &targets.response {
         return 1.0 / swarmsift_stats::design_effect(response, groups);

@@ -1,6 +1,7 @@
 mod decisions;
 mod invariance;
 mod panel;
+mod regression;
 mod saved;
 mod shapes;
 mod support;

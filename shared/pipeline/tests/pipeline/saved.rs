@@ -21,8 +21,9 @@ fn pointers(value: &Value, path: &str, found: &mut Vec<String>) {
 
 #[test]
 fn a_saved_pipeline_loads_whole_and_a_damaged_one_never_panics() {
-    let table = Table::mixed(40, 5, 0);
-    for model in MODELS {
+    let continuous = Table::continuous(40, 5, 0, |x, _| x[0] * x[1] + x[2]);
+    let tables = [Table::mixed(40, 5, 0), continuous];
+    for (table, model) in tables.iter().flat_map(|table| MODELS.map(|model| (table, model))) {
         let fitted = table.fit_with(&PipelineSpec {
             max_features: Some(4),
             exact_size: true,
@@ -56,14 +57,9 @@ fn a_saved_pipeline_loads_whole_and_a_damaged_one_never_panics() {
             *damaged.pointer_mut(part).unwrap() = damage.clone();
             if let Ok(loaded) = serde_json::from_value::<FittedPipeline>(damaged) {
                 let predictions = loaded.predict(Array2::ones((2, loaded.features().len())).view());
-                assert!(
-                    predictions
-                        .labels()
-                        .unwrap()
-                        .iter()
-                        .all(|&label| (label as usize) < loaded.classes())
-                );
-                let _ = (loaded.effects(), loaded.threshold());
+                let mut labels = predictions.labels().into_iter().flatten();
+                assert!(labels.all(|&label| (label as usize) < loaded.classes()));
+                let _ = (loaded.effects(), loaded.threshold(), loaded.intervals(&predictions));
             }
         }
     }

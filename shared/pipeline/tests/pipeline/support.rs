@@ -47,6 +47,24 @@ impl Table {
         }
     }
 
+    /// As [`Self::simulate`], but `finish` gives each row's value of a continuous target.
+    pub fn continuous(
+        rows: usize,
+        features: usize,
+        seed: u64,
+        finish: impl Fn(&mut [f64], &mut Random) -> f64,
+    ) -> Self {
+        let mut response = Vec::new();
+        let table = Self::simulate(rows, features, seed, |row, random| {
+            response.push(finish(row, random));
+            0
+        });
+        Self {
+            targets: Targets::continuous(response),
+            ..table
+        }
+    }
+
     /// Two even classes that lie `shift` apart in each of the first `markers` features.
     pub fn with_markers(rows: usize, features: usize, markers: usize, shift: f64, seed: u64) -> Self {
         Self::simulate(rows, features, seed, |row, random| {

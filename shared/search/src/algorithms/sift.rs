@@ -2,6 +2,15 @@
 //!
 //! A feature is judged together with all that are still in, so one that only helps with others stays, and a redundant
 //! one goes. The same loss then guides swaps of single features, and the classifier's errors choose how many to keep.
+//!
+//! 1. **Pool** ([`pool`]). Sample the rows, and screen the features by ANOVA F.
+//! 2. **Eliminate.** Drop the tenth of the features that the loss of [`soft_knn`] would miss least, until the cap is
+//!    met. With few rows, a feature's own F counts too, which steadies the choice. A feature carries part of its
+//!    score into the next round.
+//! 3. **Exchange.** Swap a dropped feature for a kept one, as long as that clearly lowers the loss.
+//! 4. **Size** ([`subset_size`]). Go on eliminating one at a time, and take the size with the fewest leave-one-out
+//!    errors. On wide tables those mislead, so the choice leans towards the number of features whose F is beyond what
+//!    shuffled labels give, and at least two for each class beyond the second.
 
 mod pool;
 mod soft_knn;
