@@ -9,6 +9,8 @@ use crate::validation::Trial;
 
 /// A subset with near-copies must do this many times as well as those without.
 const NEAR_COPY_HANDICAP: f64 = 1.5;
+/// The same for a full panel in a regression. Its kernel gives noise little weight, so padding would cost it nothing.
+const FULL_PANEL_HANDICAP: f64 = 1.05;
 /// A standard error counts as at least this share of the best loss, so that a steady but tiny lead decides nothing.
 const MIN_RELATIVE_ERROR: f64 = 0.01;
 /// A trial that is this many standard errors behind is not run on further folds.
@@ -55,13 +57,12 @@ pub(crate) fn choose(mut trials: Vec<Trial>, margin: f64, balanced: bool) -> (Tr
 /// How many standard errors each trial's loss is above the lowest.
 fn lags(trials: &[Trial], balanced: bool) -> Vec<f64> {
     let losses_of = |trial: &Trial| {
-        let mut losses = trial.held_out.losses(balanced);
-        if trial.candidate.method == Method::Contrasts {
-            for loss in losses.iter_mut() {
-                *loss *= NEAR_COPY_HANDICAP;
-            }
-        }
-        losses
+        let handicap = match trial.candidate.method {
+            Method::Contrasts => NEAR_COPY_HANDICAP,
+            Method::SiftToCap if !trial.held_out.response.is_empty() => FULL_PANEL_HANDICAP,
+            _ => 1.0,
+        };
+        Vec::from_iter(trial.held_out.losses(balanced).iter().map(|loss| loss * handicap))
     };
     let losses: Vec<Vec<f64>> = trials.iter().map(losses_of).collect();
     let best = &losses[argmax(losses.iter().map(|losses| -losses.iter().sum::<f64>()))];

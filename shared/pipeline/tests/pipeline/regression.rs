@@ -62,6 +62,12 @@ fn the_panel_is_not_padded_with_noise() {
 }
 
 #[test]
+fn a_weak_signal_does_not_fill_the_panel() {
+    let table = |seed| Table::continuous(120, 12, seed, |x, random| x[0].tanh() + 0.5 * x[1] + random.normal());
+    assert!((0..20).filter(|&seed| table(seed).fit().features().len() == 12).count() <= 1);
+}
+
+#[test]
 fn features_that_matter_only_together_get_the_kernel_model() {
     let table = |seed| Table::continuous(300, 12, seed, |x, random| x[3] * x[7] + 0.1 * random.normal());
     let fitted = table(0).fit();
