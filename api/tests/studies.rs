@@ -28,7 +28,7 @@ fn identities_are_pinned() {
         (
             "protocol = 'test-as-fitness'",
             "name = 'ali-choash'\nlens = 'all'",
-            "e64512f4975b",
+            "39319511d22a",
         ),
         (
             "fitness = { k = 3, alpha = 0.5 }\nbudget.evaluations = 500",
