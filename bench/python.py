@@ -1,4 +1,4 @@
-"""Times the Python package beside its peers, on one thread and in CPU time. See docs/python.md."""
+"""Times the Python package beside its peers, on one thread and in CPU time. See docs/benchmarks.md."""
 
 # This comes first because it sets up OpenBLAS, which NumPy loads.
 from kernel import AGAINST_NUMPY, FOLDS, Bench, Case, figure, load
