@@ -204,11 +204,15 @@ fn check_datasets(study: &Study, manifest: &Manifest) -> Result<()> {
     for (now, packed) in study.plan().datasets.iter().zip(&manifest.datasets) {
         if now.digest.to_string() != packed.digest {
             let shape = |rows, features| format!("{} and {}", count(rows, "row"), count(features, "feature"));
+            let (has, had) = (shape(now.rows, now.features()), shape(packed.rows, packed.features));
+            let detail = if has == had {
+                format!("both have {has}")
+            } else {
+                format!("it has {has}, and that had {had}")
+            };
             return Err(Error::invalid(format!(
-                "the dataset {} has other values than the one that was packed; it has {}, and that had {}",
+                "the dataset {} has other values than the one that was packed; {detail}",
                 quote(&now.name),
-                shape(now.rows, now.features()),
-                shape(packed.rows, packed.features),
             )));
         }
     }

@@ -74,7 +74,7 @@ pub fn result_sections(
     ];
     sections.push(Section::new("subsets", "Subsets", publisher.tables(subsets)?));
     if let Some(overview) = tables::fronts(analysis) {
-        let tests = tests_of(analysis, "-fronts", &Metric::OF_FRONTS);
+        let tests = tests_of(analysis, "-fronts", " for the Pareto fronts", &Metric::OF_FRONTS);
         let fronts = [Some(overview)]
             .into_iter()
             .chain(Metric::OF_FRONTS.map(of_metric))
@@ -111,20 +111,21 @@ fn score_tables(analysis: &Analysis) -> impl Iterator<Item = Option<ReportTable>
         .chain(further.map(|&metric| tables::metric(analysis, metric)))
 }
 
-/// The p-values and the ranks of `metrics`, with `suffix` after their stems.
-fn tests_of(analysis: &Analysis, suffix: &str, metrics: &[Metric]) -> [Option<ReportTable>; 2] {
+/// The p-values and the ranks of `metrics`, with `suffix` after their stems and `subject` in their titles.
+fn tests_of(analysis: &Analysis, suffix: &str, subject: &str, metrics: &[Metric]) -> [Option<ReportTable>; 2] {
     [
-        tables::p_values(analysis, suffix, metrics),
-        tables::ranks(analysis, suffix, metrics),
+        tables::p_values(analysis, suffix, subject, metrics),
+        tables::ranks(analysis, suffix, subject, metrics),
     ]
 }
 
 fn test_tables(analysis: &Analysis) -> impl Iterator<Item = Option<ReportTable>> {
     let metrics = analysis.results.metrics;
-    let first = tests_of(analysis, "", &Vec::from_iter(metrics.first_tested()));
+    let first = tests_of(analysis, "", "", &Vec::from_iter(metrics.first_tested()));
     let others = tests_of(
         analysis,
         &format!("-{}", metrics.stem),
+        " for the other scores",
         &Vec::from_iter(metrics.other_scores()),
     );
     let summaries = [

@@ -21,6 +21,7 @@ pub fn caveats(analysis: &Analysis) -> Vec<String> {
         filtered_after_the_runs(results),
         too_few_seeds(analysis),
         unequal_evaluations(results),
+        unfinished_elimination(results),
         mixed_fitness(results),
         imbalanced(results),
         reconstructed(results),
@@ -262,6 +263,23 @@ fn unequal_evaluations(results: &ResultGrid) -> Option<String> {
         describe(range.min),
         describe(range.max)
     ))
+}
+
+/// Backward elimination starts from all features, so a budget that suits the others can make it a weak baseline.
+fn unfinished_elimination(results: &ResultGrid) -> Option<String> {
+    let is_backward = |algorithm: usize| {
+        let config = results.algorithms[algorithm].config();
+        config.is_some_and(|config| config.settings.name == "sbs")
+    };
+    let is_cut_short = |(algorithm, group): (usize, &RunGroup)| {
+        is_backward(algorithm) && group.finished.iter().any(|run| run.spent_budget)
+    };
+    let datasets = results.datasets.iter();
+    let datasets = datasets.filter(|dataset| dataset.runs.iter().enumerate().any(is_cut_short));
+    let names = list(datasets.map(|dataset| &dataset.entry.name));
+    (!names.is_empty()).then(|| {
+        format!("On {names} the budget stopped sbs, so its subsets may be too large. A whole backward elimination of d features takes d(d + 1)/2 evaluations.")
+    })
 }
 
 fn mixed_fitness(results: &ResultGrid) -> Option<String> {

@@ -128,18 +128,25 @@ fn total_width(columns: &[SizedColumn]) -> usize {
     columns.iter().map(|sized| sized.width + COLUMN_GAP).sum()
 }
 
-/// Splits the columns into the fewest equal blocks that each fit in `max_width`.
+/// Splits the columns into the fewest equal blocks that each fit in `max_width`. Attached columns stay together.
 fn split_columns<'a, 'b>(columns: &'a [SizedColumn<'b>], max_width: usize) -> Vec<&'a [SizedColumn<'b>]> {
-    let fits = |&size: &usize| columns.chunks(size).all(|block| total_width(block) <= max_width);
-    let size = (1..=columns.len())
-        .map(|count| columns.len().div_ceil(count))
-        .find(fits)
-        .unwrap_or(1);
     if columns.is_empty() {
-        vec![columns]
-    } else {
-        columns.chunks(size).collect()
+        return vec![columns];
     }
+    let units = Vec::from_iter(columns.chunk_by(|_, next| next.column.is_attached).map(<[_]>::len));
+    let blocks_of = |size: usize| {
+        let (mut blocks, mut start) = (Vec::new(), 0);
+        for lengths in units.chunks(size) {
+            let end = start + lengths.iter().sum::<usize>();
+            blocks.push(&columns[start..end]);
+            start = end;
+        }
+        blocks
+    };
+    (1..=units.len())
+        .map(|count| blocks_of(units.len().div_ceil(count)))
+        .find(|blocks| blocks.iter().all(|block| total_width(block) <= max_width))
+        .unwrap_or_else(|| blocks_of(1))
 }
 
 /// Distributes the groups of rows over pages. A group is split only if it is longer than a page.

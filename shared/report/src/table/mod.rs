@@ -123,6 +123,8 @@ struct TableColumn {
     name: String,
     heading: String,
     role: ColumnRole,
+    /// Whether it speaks of the column before it, so that a split table must keep the two together.
+    is_attached: bool,
     cells: Vec<Cell>,
 }
 
@@ -186,8 +188,18 @@ impl<'a, T> TableBuilder<'a, T> {
                 name: name.to_owned(),
                 heading: String::new(),
                 role: ColumnRole::CsvOnly,
+                is_attached: false,
                 cells,
             }));
+        self
+    }
+
+    /// Keeps the last column that is shown beside the one before it, as a p-value belongs beside its score.
+    pub fn attached(mut self) -> Self {
+        let mut columns = self.table.columns.iter_mut();
+        if let Some(column) = columns.rfind(|column| column.role != ColumnRole::CsvOnly) {
+            column.is_attached = true;
+        }
         self
     }
 
@@ -233,6 +245,7 @@ impl<'a, T> TableBuilder<'a, T> {
             name: name.to_owned(),
             heading: text::printable(heading),
             role,
+            is_attached: false,
             cells,
         });
         self

@@ -94,3 +94,16 @@ fn imported_results_are_marked_wherever_they_appear() {
     assert_eq!(study.column("tables/accuracy.csv", "estimate"), estimates.repeat(3));
     assert_eq!(study.rows("imported.csv").len(), 2 * 18 + 3 + 2);
 }
+
+#[test]
+fn a_table_of_tests_leaves_out_imported_results_that_lack_its_scores() {
+    let mut design = design(&["x"], &["ours", "rival"], 6);
+    design.imported = vec![imported("theirs", &[0], false, false)];
+    let study = TestStudy::new(design, |id| finished(run(80 + id.seed_index, 2)));
+    study.report();
+    assert_eq!(study.column("tables/p-values.csv", "algorithm"), ["rival", "theirs"]);
+    assert_eq!(
+        study.column("tables/p-values-classification.csv", "algorithm"),
+        ["rival"]
+    );
+}

@@ -295,6 +295,33 @@ fn unequal_evaluations_and_too_few_seeds_are_pointed_out() {
 }
 
 #[test]
+fn a_backward_elimination_that_the_budget_stopped_is_pointed_out() {
+    let is_noted = |name: &str, stop| {
+        let mut design = design(&["x"], &["a", "b"], 2);
+        design.algorithms[1].settings.name = name.to_owned();
+        let stopped = |_: RunId| {
+            let mut run = run(80, 1);
+            run.result.searches[0].stop = stop;
+            finished(run)
+        };
+        warns(&TestStudy::new(design, stopped).report(), "On x the budget stopped sbs")
+    };
+    assert!(is_noted("sbs", Stop::Budget));
+    assert!(!is_noted("sbs", Stop::Finished) && !is_noted("gwo", Stop::Budget));
+}
+
+#[test]
+fn a_split_table_keeps_each_p_value_beside_its_rank() {
+    let design = design(&["x", "y", "z"], &["a", "a rival with a long name", "c"], 2);
+    let study = TestStudy::new(design, |id| finished(run(80 + id.algorithm, 1)));
+    study.report();
+    let source = study.text("tables/ranks-classification.tex");
+    let headers = Vec::from_iter(source.lines().filter(|line| line.starts_with("Algorithm &")));
+    assert!(headers.len() > 1, "{source}");
+    assert!(headers.iter().all(|line| line.ends_with(r"& p \\")), "{source}");
+}
+
+#[test]
 fn optimism_and_reconstruction_go_wherever_the_results_do() {
     let mut design = design(&["x", "y", "z"], &["a", "b", "schoa"], 2);
     design.validation.protocol = Protocol::CvOnly;

@@ -78,7 +78,8 @@ pub fn standings(analysis: &Analysis) -> Option<Table> {
             .bold_best(order.len(), metric.better())
             .when(order.len() > 1, |table| {
                 let table = table.number(&format!("{}_rank", metric.name()), "Rank", |&a| rank_cell(ranking, a));
-                add_record(analysis, table.bold_best(order.len(), Better::Lower), metric, "W/T/L")
+                let table = table.attached().bold_best(order.len(), Better::Lower);
+                add_record(analysis, table, metric, "W/T/L").attached()
             });
     }
     let table = table.note("Means over datasets.").when(order.len() > 1, |table| {
@@ -119,7 +120,7 @@ pub fn win_tie_loss(analysis: &Analysis) -> Option<ReportTable> {
 }
 
 /// The mean ranks on `metrics`, with post-hoc tests against the control. It needs two algorithms.
-pub fn ranks(analysis: &Analysis, suffix: &str, metrics: &[Metric]) -> Option<ReportTable> {
+pub fn ranks(analysis: &Analysis, suffix: &str, subject: &str, metrics: &[Metric]) -> Option<ReportTable> {
     let Analysis { results, rankings, .. } = analysis;
     let shown = Vec::from_iter(
         metrics
@@ -132,7 +133,8 @@ pub fn ranks(analysis: &Analysis, suffix: &str, metrics: &[Metric]) -> Option<Re
         |&a: &usize| first.position(a).is_none() && shown.iter().any(|ranking| ranking.position(a).is_some());
     order.extend((0..results.algorithms.len()).filter(is_only_in_others));
     let (datasets, is_tested) = (first.datasets.len(), first.datasets.len() > 1);
-    let mut table = ranking_table(analysis, "Friedman mean ranks", first, &order).note("Rank 1 is the best.");
+    let title = format!("Friedman mean ranks{subject}");
+    let mut table = ranking_table(analysis, &title, first, &order).note("Rank 1 is the best.");
     for ranking in &shown {
         let p = |&algorithm: &usize| {
             if algorithm == results.control {
@@ -151,7 +153,9 @@ pub fn ranks(analysis: &Analysis, suffix: &str, metrics: &[Metric]) -> Option<Re
                 rank_cell(ranking, algorithm)
             })
             .bold_best(order.len(), Better::Lower)
-            .when(is_tested, |table| table.number(&format!("{name}_p_holm"), "p", p));
+            .when(is_tested, |table| {
+                table.number(&format!("{name}_p_holm"), "p", p).attached()
+            });
     }
     let friedman_condition = if order.len() > 2 {
         ", where Friedman's test finds a difference too"
@@ -194,6 +198,7 @@ pub fn friedman(Analysis { results, rankings, .. }: &Analysis) -> Option<ReportT
     .number("p_chi_square", "p", |(_, test)| {
         Cell::number(test.p_chi_square, p_value)
     })
+    .attached()
     .number("f", "Iman-Davenport F", |(_, test)| {
         Cell::number(test.f, |f| {
             if f.is_finite() {
@@ -206,6 +211,7 @@ pub fn friedman(Analysis { results, rankings, .. }: &Analysis) -> Option<ReportT
     .number("p", "p", |(_, test)| {
         Cell::number(test.p, p_value).bold_if(test.p <= ALPHA)
     })
+    .attached()
     .number("critical_difference", "CD", |test| Cell::fixed(differences[&shape_of(test)], 2))
     .csv_only("estimate", |_| results.estimate())
     .number("algorithms", "k", |(ranking, _)| Cell::count(ranking.algorithms.len()))

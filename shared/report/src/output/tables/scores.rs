@@ -189,7 +189,7 @@ pub fn overview(Analysis { results, pairwise, .. }: &Analysis, indices: &[GridIn
             results.runs(index).sd(metric)
         })
         .when(metric != Metric::Fitness && results.algorithms.len() > 1, |table| {
-            table.number(&format!("{}_p_holm", metric.name()), "p", p)
+            table.number(&format!("{}_p_holm", metric.name()), "p", p).attached()
         });
     }
     let table = table.note(format!("Mean ± SD over {}.", describe_seeds(results)));
@@ -225,9 +225,9 @@ pub fn main_scores(analysis: &Analysis) -> ReportTable {
     }
     let table = table
         .note(format!(
-            "Means over {} of {}.",
-            describe_seeds(results),
-            list(scores().map(Metric::noun))
+            "Means of {} over {}.",
+            list(scores().map(Metric::noun)),
+            describe_seeds(results)
         ))
         .when(results.algorithms.len() > 1, |table| table.note("The best is in bold."))
         .note(significance_note(results));

@@ -26,9 +26,9 @@ fn has_runs(results: &ResultGrid, algorithm: usize) -> bool {
 pub fn p_values(
     Analysis { results, pairwise, .. }: &Analysis,
     suffix: &str,
+    subject: &str,
     metrics: &[Metric],
 ) -> Option<ReportTable> {
-    let indices = rival_indices(results)?;
     let metrics = Vec::from_iter(
         metrics
             .iter()
@@ -36,8 +36,14 @@ pub fn p_values(
             .filter(|&metric| results.algorithm_has(results.control, metric)),
     );
     metrics.first()?;
+    let mut indices = rival_indices(results)?;
+    indices.retain(|&(_, a)| a < results.computed() || metrics.iter().any(|&metric| results.algorithm_has(a, metric)));
+    indices.first()?;
     let (control, score) = (results.name(results.control), results.headline().noun());
-    let title = format!("Adjusted p-values against {control} ({score} {})", results.estimate());
+    let title = format!(
+        "Adjusted p-values against {control}{subject} ({score} {})",
+        results.estimate()
+    );
     let mut table = grid_table(results, title, &indices);
     for metric in metrics {
         table = table.number(&format!("{}_p_holm", metric.name()), metric.short_heading(), |&index| {
