@@ -41,14 +41,21 @@ pub struct SerialDependence {
     pub with_blocked_folds: f64,
     /// How far the dependence reaches, as a share of the rows.
     pub reach: f64,
+    /// Whether the classes are the lower and upper half of a continuous target.
+    is_continuous: bool,
 }
 
 impl fmt::Display for SerialDependence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [random, blocked] = [self.with_random_folds, self.with_blocked_folds].map(|share| 100.0 * share);
+        let classes = if self.is_continuous {
+            " of low and high targets"
+        } else {
+            ""
+        };
         write!(
             f,
-            "a simple classifier gets {random:.0}% with random folds, and {blocked:.0}% with blocked ones"
+            "a simple classifier{classes} gets {random:.0}% with random folds, and {blocked:.0}% with blocked ones"
         )
     }
 }
@@ -89,6 +96,7 @@ pub fn find(
         with_random_folds: random.mean,
         with_blocked_folds: blocked,
         reach: autocorrelated.decorrelation_lag() as f64 / rows.len() as f64,
+        is_continuous: samples.targets().response.is_some(),
     })
 }
 
@@ -155,9 +163,16 @@ impl<'a> Series<'a> {
             } else {
                 unexplained / values.len() as f64
             },
-            is_sort_key: 20 * rises.min(falls) < rises.max(falls),
+            is_sort_key: 20 * rises.min(falls) < rises.max(falls) || has_levels_in_turn(values),
         }
     }
+}
+
+/// Whether a feature has a few levels, each in one stretch of the file. That is sorted too, whatever their names are.
+fn has_levels_in_turn(values: &[f64]) -> bool {
+    let stretches = values.chunk_by(|a, b| a == b).take(FOLDS + 1);
+    let levels = Vec::from_iter(stretches.map(|stretch| stretch[0]));
+    (2..=FOLDS).contains(&levels.len()) && (1..levels.len()).all(|next| !levels[..next].contains(&levels[next]))
 }
 
 /// The most autocorrelated features. `None` if chance explains them.

@@ -69,3 +69,27 @@ fn a_drifting_target_gets_blocks_that_are_stretches_of_the_file() {
             .is_sorted()
     );
 }
+
+#[test]
+fn a_file_in_the_order_of_a_few_varieties_is_no_series_whatever_their_names() {
+    let centres = [
+        [-4.0, 4.0, 0.0],
+        [4.0, -4.0, 4.0],
+        [-4.0, -4.0, 8.0],
+        [4.0, 4.0, -4.0],
+        [0.0, 0.0, 0.0],
+    ];
+    for names in [["a", "b", "c", "d", "e"], ["d", "a", "e", "c", "b"]] {
+        let mut random = Random::new(4);
+        let text = table("variety,p,q,r,y", 300, |row| {
+            let variety = row / 60;
+            let target = [6.0, -6.0, 6.0, -6.0, 0.0][variety] + random.normal();
+            format!(
+                "{},{},{target:.3}",
+                names[variety],
+                random.around(&centres[variety], 1.0)
+            )
+        });
+        assert_eq!(diagnose(&text).dependence.serial, None, "{names:?}");
+    }
+}
