@@ -117,7 +117,14 @@ fn the_unit_of_the_target_changes_no_subset_and_no_test() {
         sandbox.write("crop.csv", table(120, |row| crop(row) + exponent));
         sandbox.ok("run study.toml --out out");
         let column = |file, name: &str| Vec::from_iter(sandbox.rows(file).iter().map(|row| row[name].clone()));
-        (column("out/runs.csv", "selected"), column("out/comparisons.csv", "p"))
+        let corrected = column("out/comparisons.csv", "p_corrected");
+        let to_four_decimals = |p: &String| p.parse::<f64>().ok().map(|p| format!("{p:.4}"));
+        (
+            column("out/runs.csv", "selected"),
+            column("out/comparisons.csv", "p"),
+            Vec::from_iter(corrected.iter().map(to_four_decimals)),
+            sandbox.read("out/tables/regression.tex").matches("textbf").count(),
+        )
     });
     assert_eq!(usual, tiny);
     assert!(sandbox.read("out/report.html").contains("e−15"));

@@ -66,7 +66,7 @@ def test_the_values_of_y_tell_the_task_unless_it_is_given(harvest):
     [
         (lambda y: y * 0, "only one"),
         (lambda y: y.mask(y.index == 3), "missing"),
-        (lambda y: y.mask(y.index == 3, np.inf), "inf"),
+        (lambda y: y.mask(y.index == 3, np.inf), "y is infinite in 1 of"),
         (lambda y: np.where(y > 50, "high", "low"), "needs a target of numbers"),
     ],
 )

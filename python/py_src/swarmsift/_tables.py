@@ -172,6 +172,8 @@ def row_labels(y: Any) -> Column:
         array = array.astype(object)
     elif _are_numbers(array):
         array = _floats(array)
+    if array.dtype.kind == "f" and (infinite := int(np.isinf(array).sum())):
+        raise ValueError(f"y is infinite in {infinite} of its rows; correct those rows or leave them out")
     return row_categories(array, "y", name if isinstance(name, str) and name else "class")
 
 

@@ -45,8 +45,8 @@ pub fn significant(value: f64, digits: i32) -> String {
         libm::log10(value.abs()).floor() as i32
     };
     match digits - 1 - magnitude {
-        ..=0 => whole(value),
-        decimals @ ..=9 => fixed(value, decimals as usize),
+        ..=0 if magnitude < 12 => whole(value),
+        decimals @ 1..=9 => fixed(value, decimals as usize),
         _ => format!("{value:.*e}", digits as usize - 1).replace('-', "−"),
     }
 }
@@ -96,8 +96,8 @@ mod tests {
         );
         assert_eq!([-1234567.0, 999.0, 1000.0].map(whole), ["−1,234,567", "999", "1,000"]);
         assert_eq!(
-            [0.012345, 12.345, 12345.0].map(|value| significant(value, 3)),
-            ["0.0123", "12.3", "12,345"]
+            [0.012345, 12.345, 12345.0, -2.418e15].map(|value| significant(value, 3)),
+            ["0.0123", "12.3", "12,345", "−2.42e15"]
         );
         assert_eq!(
             [1.86e-9, 0.05, 0.05002, 1.0].map(p_value),

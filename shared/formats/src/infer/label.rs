@@ -301,8 +301,11 @@ fn no_label(table: &RawTable, refused: Option<usize>, cause: &str, options: &Rea
         };
         return Error::new(format!("{cause}; {advice}; likely columns are {likely}"));
     }
+    if table.container == Container::Memory {
+        return Error::of_kind(ErrorKind::NoClasses, cause);
+    }
     let mut text = format!("{cause}; no column looks like a class");
-    if options.sample_sheet.is_none() && table.container != Container::Memory {
+    if options.sample_sheet.is_none() {
         if table.can_transpose(options) {
             text += &format!(". If the samples are in columns, pass {TRANSPOSE}");
         }

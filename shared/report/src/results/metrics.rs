@@ -166,6 +166,14 @@ impl Metric {
         self.definition().3 == Format::Significant
     }
 
+    /// What to divide `values` by before statistics. Those find ties at ten decimals, whatever the target's unit is.
+    pub(crate) fn unit_of(self, values: impl Iterator<Item = f64>) -> f64 {
+        match self.has_unit() {
+            true => values.fold(f64::MIN_POSITIVE, f64::max),
+            false => 1.0,
+        }
+    }
+
     /// What its values are multiplied by for display.
     pub(crate) fn scale(self) -> f64 {
         if self.is_percentage() { 100.0 } else { 1.0 }

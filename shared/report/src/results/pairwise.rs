@@ -42,13 +42,23 @@ impl Intervals {
                 }
             }
         }
-        let plain = estimate_mean(&by_run, 0.0, CONFIDENCE_LEVEL).ok();
-        let corrected = test_to_train.and_then(|ratio| estimate_mean(&by_split, ratio, CONFIDENCE_LEVEL).ok());
+        let both = runs.iter().flat_map(|&(run, baseline)| [Some(run), baseline]);
+        let unit = metric.unit_of(both.filter_map(|run| run?.get(metric)));
+        let estimate = |values: &[f64], ratio: f64| {
+            let in_units = Vec::from_iter(values.iter().map(|value| value / unit));
+            estimate_mean(&in_units, ratio, CONFIDENCE_LEVEL).ok()
+        };
+        let plain = estimate(&by_run, 0.0);
+        let corrected = test_to_train.and_then(|ratio| estimate(&by_split, ratio));
         // Scores are pooled over a run's folds, which is not their mean where folds are unequal.
         let centre = by_run.iter().sum::<f64>() / by_run.len() as f64;
         Self {
-            plain: plain.map(|estimate| estimate.plain),
-            corrected: corrected.map(|estimate| Interval::around(centre, estimate.corrected.high - estimate.mean)),
+            plain: plain.map(|estimate| Interval {
+                low: unit * estimate.plain.low,
+                high: unit * estimate.plain.high,
+            }),
+            corrected: corrected
+                .map(|estimate| Interval::around(centre, unit * (estimate.corrected.high - estimate.mean))),
             p_corrected: corrected.and_then(|estimate| estimate.p),
         }
     }
@@ -95,10 +105,8 @@ impl PairwiseTest {
             Test::SignedRank if is_paired => (Test::SignedRank, paired),
             _ => (Test::RankSum, (of_a.values(metric), of_b.values(metric))),
         };
-        // Ties are found at ten decimals, which must not depend on the target's unit.
-        let values = samples.0.iter().chain(&samples.1).copied();
-        let unit = metric.has_unit().then(|| values.fold(f64::MIN_POSITIVE, f64::max));
-        let in_units = |values: Vec<f64>| Vec::from_iter(values.into_iter().map(|value| value / unit.unwrap_or(1.0)));
+        let unit = metric.unit_of(samples.0.iter().chain(&samples.1).copied());
+        let in_units = |values: Vec<f64>| Vec::from_iter(values.into_iter().map(|value| value / unit));
         let result = compare(&in_units(samples.0), &in_units(samples.1), test, metric.better()).ok()?;
         let is_score = results.metrics.scores().any(|score| score == metric);
         Some(Self {

@@ -138,7 +138,12 @@ impl RunGroup {
     pub fn sd(&self, metric: Metric) -> Option<f64> {
         match &self.published {
             Some(published) => published[1].get(metric),
-            None => self.summary(metric)?.sd,
+            None => {
+                let values = self.values(metric);
+                let unit = metric.unit_of(values.iter().copied());
+                let in_units = Vec::from_iter(values.iter().map(|value| value / unit));
+                Some(unit * SampleSummary::of(&in_units).ok()?.sd?)
+            }
         }
     }
 

@@ -205,14 +205,18 @@ impl<'a, T> TableBuilder<'a, T> {
 
     /// Makes bold the best numbers of the last column within each run of `rows` rows.
     pub fn bold_best(mut self, rows: usize, better: Better) -> Self {
-        let oriented = |cell: &Cell| match cell.value {
-            Value::Number(number) => Some(round_for_ties(better.oriented(number))),
+        let number = |cell: &Cell| match cell.value {
+            Value::Number(number) => Some(number),
             _ => None,
         };
         let Some(column) = self.table.columns.last_mut() else {
             return self;
         };
         for group in column.cells.chunks_mut(rows.max(1)) {
+            // Errors in a small unit must not all tie.
+            let largest = group.iter().filter_map(number).map(f64::abs).fold(0.0, f64::max);
+            let unit = largest.clamp(f64::MIN_POSITIVE, 1.0);
+            let oriented = |cell: &Cell| Some(round_for_ties(better.oriented(number(cell)? / unit)));
             let best = group.iter().filter_map(oriented).reduce(f64::max);
             let has_several = group.iter().filter_map(oriented).count() > 1;
             for cell in group {
