@@ -220,7 +220,7 @@ impl Scheduler {
         self.costs.forget(study);
     }
 
-    /// Limits how many jobs each of these users may have on shared workers at once. Jobs under way are left to end.
+    /// Limits how many threads of the shared workers each of these users may take. Jobs under way are left to end.
     pub fn set_core_limits(&mut self, limits: HashMap<String, usize>) {
         self.worker_pool.core_limits.set(limits);
     }

@@ -128,6 +128,7 @@ pub struct SentJob {
     work: JobKind,
     /// The batch that the run was at when the job was sent.
     from: u32,
+    went_to_idle_thread: bool,
 }
 
 struct SimulatedWorker {
@@ -226,7 +227,7 @@ impl Simulation {
         }
     }
 
-    /// Limits a user's jobs on shared workers. Call it before the simulation runs.
+    /// Limits a user's threads on shared workers. Call it before the simulation runs.
     pub fn limit_cores(&mut self, user: &str, cores: usize) {
         self.core_limits.insert(user.to_owned(), cores);
         self.scheduler.set_core_limits(self.core_limits.clone());
@@ -273,12 +274,13 @@ impl Simulation {
     fn check_core_limits(&self) {
         for (user, &limit) in &self.core_limits {
             let shared = (self.unanswered.iter()).filter(|(id, _)| self.workers[*id].machine.user.is_none());
-            let sent = shared.flat_map(|(&id, jobs)| jobs.iter().map(move |job| (id, job.attempt_id)));
-            let pending = sent.filter_map(|(id, attempt_id)| self.scheduler.pending_job(id, attempt_id));
+            let sent = shared.flat_map(|(&id, jobs)| jobs.iter().map(move |job| (id, job)));
+            let on_threads = sent.filter(|(_, job)| job.went_to_idle_thread);
+            let pending = on_threads.filter_map(|(id, job)| self.scheduler.pending_job(id, job.attempt_id));
             let taken = pending.filter(|(run, _)| self.runs[run].user == user).count();
             assert!(
                 taken <= limit,
-                "{user} has {taken} jobs on shared workers, and may have {limit}"
+                "{user} was given {taken} threads of shared workers, and may have {limit}"
             );
         }
     }
@@ -545,6 +547,8 @@ impl Simulation {
                     run,
                     work,
                     from: state.done,
+                    went_to_idle_thread: (self.unanswered.get(&worker))
+                        .is_some_and(|jobs| jobs.len() < machine.threads),
                 };
                 self.unanswered
                     .get_mut(&worker)

@@ -20,7 +20,7 @@ use std::time::Duration;
 use swarmsift_study::Capabilities;
 use swarmsift_study::job::{AttemptId, MemoryNeed};
 
-use super::core_limits::CoreLimits;
+use super::core_limits::{CoreLimits, CoreShare};
 use super::crashes::{Departure, LostWorkers};
 use super::job_queue::JobQueue;
 use super::memory::MemoryLedger;
@@ -29,6 +29,9 @@ use super::{Action, JobKind, Needs, Offer, RunRef, Time, WorkerId};
 /// Each thread is kept supplied with about twice this much work. Half makes a bundle, and half hides the latency of the
 /// network and the store.
 const PREFETCH: Duration = Duration::from_millis(500);
+
+/// No job is taken to compute for less than this.
+const MIN_WORK: Duration = Duration::from_micros(100);
 
 /// Where a job must not wait long, queues are this many times shorter.
 const URGENCY: u32 = 5;
@@ -53,7 +56,7 @@ impl JobState {
     /// The load that the job adds to a worker: its cost, within limits. The minimum bounds the length of a worker's
     /// queue. It is higher for Score jobs, each of which keeps a run open on the coordinator.
     ///
-    /// A queued job counts against its user's limit on cores, so queues are kept short while such a limit is in force.
+    /// A limit on cores is kept only on average over the length of a queue, so queues are short while one is in force.
     fn weight(&self, core_limits: &CoreLimits) -> Duration {
         let (min_weight, is_urgent) = match self.kind {
             JobKind::Advance => (PREFETCH / 128, core_limits.is_in_force()),
@@ -70,6 +73,8 @@ struct Assignment {
     run: RunRef,
     memory: MemoryNeed,
     weight: Duration,
+    /// Its estimated cost, from [`MIN_WORK`] to [`PREFETCH`].
+    work: Duration,
     /// When a thread was heard to be free for it. Workers take jobs in order.
     started: Option<Time>,
     went_to_idle_thread: bool,
@@ -95,6 +100,8 @@ struct WorkerState {
     last_heard: Time,
     assigned: VecDeque<Assignment>,
     load: Duration,
+    /// The sum of its assignments' work.
+    work: Duration,
     is_draining: bool,
     straggler_until: Option<Time>,
     transferring_since: Option<Time>,
@@ -149,6 +156,7 @@ impl WorkerPool {
             last_heard: now,
             assigned: VecDeque::new(),
             load: Duration::ZERO,
+            work: Duration::ZERO,
             is_draining: false,
             straggler_until: None,
             transferring_since: None,
@@ -311,11 +319,17 @@ impl WorkerPool {
             job: job_id,
             attempt: job.attempts,
         };
+        let went_to_idle_thread = worker.assigned.len() < worker.threads;
+        let work = job.cost.clamp(MIN_WORK, PREFETCH);
         if worker.capabilities.user().is_none() {
-            self.core_limits.acquire(&job.needs.capabilities, attempt_id);
+            let share = if went_to_idle_thread || work == PREFETCH {
+                CoreShare::WHOLE
+            } else {
+                CoreShare::queued(work, worker.work / worker.threads as u32)
+            };
+            self.core_limits.acquire(&job.needs.capabilities, attempt_id, share);
         }
         let weight = job.weight(&self.core_limits);
-        let went_to_idle_thread = worker.assigned.len() < worker.threads;
         let started = went_to_idle_thread.then_some(now);
         let memory = job.needs.memory(job.kind);
         worker.memory.add(job.run, memory);
@@ -324,11 +338,13 @@ impl WorkerPool {
             run: job.run,
             memory,
             weight,
+            work,
             started,
             went_to_idle_thread,
             is_isolated: job.lost_workers.is_suspect(),
         });
         worker.load += weight;
+        worker.work += work;
         actions.push(Action::Assign {
             worker: id,
             attempt_id,
@@ -382,6 +398,7 @@ impl WorkerPool {
             .position(|assignment| assignment.attempt_id == attempt_id)?;
         let assignment = worker.assigned.remove(position)?;
         worker.load -= assignment.weight;
+        worker.work -= assignment.work;
         worker.is_blocked &= position >= worker.threads;
         worker.memory.remove(assignment.run, assignment.memory);
         if let Some(next) = worker.assigned.get_mut(worker.threads - 1) {

@@ -97,9 +97,10 @@ impl WorkerPool {
     /// Whether a worker may be given a job that another has. The job is either moved, or attempted twice.
     fn can_take(&self, id: WorkerId, job_id: u64, is_moved: bool) -> bool {
         let (job, worker) = (&self.jobs[&job_id], &self.workers[&id]);
-        // A job that moves between shared workers takes no more of its user's cores.
-        let may_share = self.core_limits.has_room(&job.needs.capabilities)
-            || is_moved && job.assignees.iter().any(|&(id, _)| self.is_shared(id));
+        let (limits, needs) = (&self.core_limits, &job.needs.capabilities);
+        // A job that counts as a whole core takes no more of its user's cores when it moves.
+        let is_whole = |&(_, attempt): &(WorkerId, u32)| limits.counts_whole(needs, AttemptId { job: job_id, attempt });
+        let may_share = limits.has_room(needs) || is_moved && job.assignees.iter().any(is_whole);
         job.assignees.iter().all(|assignee| assignee.0 != id)
             && self.reserved != Some(id)
             && worker.has_room(self.demand(job_id))
