@@ -3,6 +3,7 @@
 use rustix::process::Signal;
 use swarmsift_store::Store;
 
+use crate::dashboard::Dashboard;
 use crate::support::{Cluster, Process, Relay, Sandbox, wait_until, wide_table, wine_study};
 
 /// A sandbox with `wide.csv`, and `study.toml`, which has these keys and runs on it.
@@ -73,6 +74,16 @@ fn a_run_that_fits_no_worker_waits_with_the_reason_while_other_studies_finish() 
     cluster.spawn("submit small.toml --wait").succeed();
     let status = cluster.status();
     assert!(status.studies[0].finished == 0 && status.studies[0].memory_needed > Some(status.workers[0].info.memory));
+
+    sandbox.write(
+        "long.toml",
+        wine_study("seeds = 1\nbudget.iterations = 1000000", &["name = 'gwo'"]),
+    );
+    cluster.spawn("submit long.toml").succeed();
+    let dashboard = Dashboard::start(&sandbox, Cluster::ACCESS);
+    dashboard.wait_for("live/studies", "study is waiting for a worker");
+    dashboard.wait_for("live/studies", "<li data-state=\"running\"");
+    cluster.spawn("cancel long").succeed();
 
     let _large_worker = cluster.worker();
     check_against_local(&sandbox, waiting);

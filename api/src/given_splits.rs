@@ -70,6 +70,13 @@ impl SplitSource {
         }
     }
 
+    pub fn split_file(&self) -> Option<PathBuf> {
+        match self {
+            Self::SplitFile(path) => Some(path.clone()),
+            _ => None,
+        }
+    }
+
     /// Gives the dataset in `loaded` its splits. An error is a message for the user.
     pub fn apply(&self, loaded: Loaded) -> Result<WithSplits, String> {
         let (dataset, reading, finding) = match self {

@@ -18,8 +18,10 @@ use crate::{Event, Observer};
 pub(crate) struct Sources<'a> {
     pub cache: &'a Cache,
     pub observer: &'a mut dyn Observer,
-    /// The user's own files that have been read.
+    /// The user's own data files that have been read.
     pub files: Vec<PathBuf>,
+    /// The other files whose contents the results repeat: splits and imported results.
+    pub other_files: Vec<PathBuf>,
 }
 
 /// A dataset that has been found.
@@ -103,6 +105,7 @@ impl DataSource for Sources<'_> {
         };
         let diagnosis = Diagnosis::of(&loaded, &[]);
         self.files.extend(splits.data_files());
+        self.other_files.extend(splits.split_file());
         let split = splits.apply(loaded)?;
 
         let reading = match (summary, split.reading) {
@@ -128,7 +131,7 @@ impl DataSource for Sources<'_> {
     }
 
     fn import(&mut self, request: &ImportRequest, design: &Design) -> Result<ImportedResults, String> {
-        existing(request.path.clone())?;
+        self.other_files.push(existing(request.path.clone())?);
         crate::imported::read(request, design)
     }
 }

@@ -60,7 +60,7 @@ pub struct Study {
     pub(crate) python: Arc<HostPool>,
     /// The user's files that hold its data.
     pub(crate) data_files: Vec<PathBuf>,
-    /// Who may read its data files, and so its results.
+    /// Who may read its data, splits and imported results, and so its results.
     pub(crate) access: Access,
 }
 
@@ -123,10 +123,14 @@ impl Study {
         cache: &Cache,
         observer: &mut dyn Observer,
     ) -> Result<Self> {
-        let files = Vec::new();
-        let mut sources = Sources { cache, observer, files };
+        let mut sources = Sources {
+            cache,
+            observer,
+            files: Vec::new(),
+            other_files: Vec::new(),
+        };
         let (plan, data) = spec.plan(&BuiltIn, &mut sources, &mut python)?;
-        let access = Access::of(sources.files.iter().map(PathBuf::as_path));
+        let access = Access::of(sources.files.iter().chain(&sources.other_files).map(PathBuf::as_path));
         python.offer(plan.python_needs());
         let python = Arc::new(python);
         Ok(Self {

@@ -80,7 +80,7 @@ impl DatasetCache {
         if samples.digest().0 != digest {
             return Err(io::Error::new(
                 io::ErrorKind::InvalidData,
-                "its bytes do not match their hash",
+                "its bytes do not match their hash; submitting the study again replaces it",
             ));
         }
         tracing::info!(dataset = digest.short(), bytes = length, "fetched a dataset");

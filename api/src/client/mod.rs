@@ -92,8 +92,10 @@ impl Client {
                 )))
             }
             _ => {
-                let line =
-                    |study: &&StudyStatus| format!("\n  {}  {}, {}", study.id, study.state, count(study.runs, "run"));
+                let line = |study: &&StudyStatus| {
+                    let (runs, owner) = (count(study.runs, "run"), printable(&study.owner));
+                    format!("\n  {}  {}, {runs}, by {owner}", study.id, study.state)
+                };
                 let lines: String = meant.iter().map(line).collect();
                 Err(Error::invalid(format!(
                     "`{wanted}` could be any of these, oldest first; give its id:{lines}"

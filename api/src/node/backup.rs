@@ -30,11 +30,11 @@ pub struct Backup {
 ///
 /// The copy holds data and keys, so only its owner can read it. It gets its name once it is whole and on disk.
 pub fn back_up(state: &Path, out: &Path) -> Result<Backup> {
-    let store = Store::open(state)?;
     if !state.join(DATASETS).is_dir() {
         let state = state.display();
         return Err(Error::invalid(format!("{state} is not a coordinator's state folder")));
     }
+    let store = Store::open(state)?;
     if out.symlink_metadata().is_ok() {
         let (key, out) = (option("out"), out.display());
         return Err(Error::invalid(format!("{key}: {out} exists; name a new folder")));

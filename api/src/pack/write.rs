@@ -70,7 +70,9 @@ pub fn pack(
     for (name, source) in files_in(report.path()).map_err(Error::reading(report.path()))? {
         files.push((format!("{RESULTS_FOLDER}/{name}"), source));
     }
-    write_zip(out, &study.access, &manifest, &files).map_err(Error::writing(out))?;
+    let store = results.join(swarmsift_store::FILE_NAME);
+    let access = Access::of(inputs.files.keys().chain([&store]).map(|file| file.as_path()));
+    write_zip(out, &access, &manifest, &files).map_err(Error::writing(out))?;
     Ok(manifest)
 }
 

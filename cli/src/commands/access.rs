@@ -11,7 +11,7 @@ use swarmsift::status::Limits;
 use crate::Context;
 use crate::error::Result;
 use crate::settings::require_state;
-use crate::terminal::output::{print, table};
+use crate::terminal::output::{note, print, table};
 
 #[derive(clap::Args)]
 #[command(
@@ -65,7 +65,7 @@ pub struct Args {
     #[arg(long, value_name = "SIZE", help_heading = "Limits, with --user or --limit")]
     max_storage: Option<Limit<ByteSize>>,
 
-    /// The most jobs that the user may have on shared workers at once, or `none`
+    /// The most cores of the shared workers that the user may take, or `none`
     #[arg(long, value_name = "N", help_heading = "Limits, with --user or --limit")]
     max_cores: Option<Limit<usize>>,
 }
@@ -144,6 +144,12 @@ pub fn run(args: Args, context: &Context) -> Result {
             .print(&accounts, table(&header, 3, accounts.iter().map(account_row)));
     }
 
+    if credentials.is_none() && administration().is_err() {
+        note(format_args!(
+            "{} has no credentials yet, so new ones are made. No coordinator that runs now will accept this file.",
+            state.display()
+        ));
+    }
     let request = AccessRequest {
         state: state.clone(),
         advertise,
@@ -156,13 +162,30 @@ pub fn run(args: Args, context: &Context) -> Result {
         (args.monitor, Role::Monitor),
     ];
     let Some((name, role)) = named.into_iter().find_map(|(name, role)| Some((name?, role))) else {
-        return print(request.issue()?);
+        return print_secret(request.issue()?);
     };
     let file = request.issue_for(&name, role)?;
     if args.max_storage.is_some() || args.max_cores.is_some() {
         administration()?.limit(&name, set_limits)?;
     }
-    print(file)
+    print_secret(file)
+}
+
+/// If standard output is a file, it is first closed to other users, where its file system allows that.
+fn print_secret(text: String) -> Result {
+    #[cfg(unix)]
+    {
+        use std::fs::{File, Permissions};
+        use std::os::fd::AsFd;
+        use std::os::unix::fs::PermissionsExt;
+
+        if let Ok(file) = std::io::stdout().as_fd().try_clone_to_owned().map(File::from)
+            && file.metadata().is_ok_and(|found| found.is_file())
+        {
+            _ = file.set_permissions(Permissions::from_mode(0o600));
+        }
+    }
+    print(text)
 }
 
 fn account_row(account: &AccountSummary) -> Vec<String> {

@@ -8,7 +8,9 @@ use swarmsift::text::{count, grouped};
 use crate::Context;
 use crate::error::{Result, bad_input};
 use crate::settings::Connection;
-use crate::terminal::output::{duration, print_while_read, printable, table, worker_host, worker_summary};
+use crate::terminal::output::{
+    distinct_name, duration, print_while_read, printable, table, worker_host, worker_summary,
+};
 use crate::terminal::progress::waiting_notice;
 use swarmsift::{Client, ErrorKind};
 
@@ -70,7 +72,8 @@ fn describe(
         ),
     });
     for study in studies {
-        let notice = waiting_notice(study).map(|notice| format!("{} is waiting: {notice}", study.name));
+        let name = distinct_name(study, studies);
+        let notice = waiting_notice(study).map(|notice| format!("{name} is waiting: {notice}"));
         parts.extend(notice.map(|notice| printable(&notice).to_string()));
         let JudgementCounts {
             total,
@@ -78,11 +81,7 @@ fn describe(
             failed,
         } = study.judgements;
         if finished < total {
-            let (name, made, all) = (
-                printable(&study.name),
-                grouped(finished as u64),
-                count(total, "judgement"),
-            );
+            let (name, made, all) = (printable(&name), grouped(finished as u64), count(total, "judgement"));
             parts.push(format!(
                 "The judges of {name} have made {made} of {all}; {failed} failed."
             ));

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Write};
 use serde::Serialize;
 pub use swarmsift::report::text::{count, printable};
 
-use swarmsift::status::WorkerStatus;
+use swarmsift::status::{StudyStatus, WorkerStatus};
 
 use crate::error::{Result, fail};
 
@@ -58,6 +58,18 @@ pub fn table(header: &[&str], first_numeric: usize, rows: impl IntoIterator<Item
         }
     }
     table.trim_fmt()
+}
+
+/// A study's name, with its id if another of `studies` has that name.
+pub fn distinct_name(study: &StudyStatus, studies: &[StudyStatus]) -> String {
+    if studies
+        .iter()
+        .any(|other| other.name == study.name && other.id != study.id)
+    {
+        format!("{} ({})", study.name, study.id)
+    } else {
+        study.name.clone()
+    }
 }
 
 /// "40s", "3m 20s", "2h 5m".

@@ -7,7 +7,7 @@ use swarmsift::status::{StudyState, StudyStatus};
 use super::number;
 use crate::dashboard::{Snapshot, Source};
 use crate::terminal::output::worker_summary;
-use crate::terminal::output::{duration, printable};
+use crate::terminal::output::{distinct_name, duration, printable};
 
 pub(in crate::dashboard) struct StudiesView<'a> {
     pub source: &'a Source,
@@ -34,6 +34,16 @@ impl StudiesView<'_> {
             }
             div #alerts role="status" {
                 @if let Some((headline, detail)) = self.alert() { p.alert { b { (headline) } " " (printable(&detail)) } }
+                @if source_error.is_none() {
+                    @for study in &studies {
+                        @if let Some(notice) = crate::waiting_notice(study) {
+                            p.alert {
+                                b { (printable(&distinct_name(study, &status.studies))) " is waiting for a worker." }
+                                " So far " (printable(&notice))
+                            }
+                        }
+                    }
+                }
             }
             section #studies .stale[source_error.is_some()] {
                 @if !studies.is_empty() {
@@ -54,7 +64,7 @@ impl StudiesView<'_> {
         matches!(self.source, Source::Cluster(_))
     }
 
-    /// The most serious problem that blocks the studies, as a headline and a detail.
+    /// The most serious problem that blocks all studies, as a headline and a detail.
     fn alert(&self) -> Option<(&'static str, String)> {
         let Snapshot {
             status,
@@ -77,8 +87,6 @@ impl StudiesView<'_> {
             ))
         } else if let Some(problem) = &status.problem {
             Some(("All work is on hold.", format!("Results cannot be stored ({problem}).")))
-        } else if let Some(notice) = status.studies.iter().find_map(crate::waiting_notice) {
-            Some(("A study is waiting for a worker.", format!("So far {notice}")))
         } else if self.is_cluster() && status.workers.is_empty() {
             Some((
                 "No worker is connected.",
@@ -97,6 +105,7 @@ impl StudiesView<'_> {
             StudyState::Running if self.snapshot.source_error.is_some() => "unknown".to_owned(),
             StudyState::Running if self.alert().is_some() && self.is_cluster() => "waiting".to_owned(),
             StudyState::Running if self.alert().is_some() => "stopped".to_owned(),
+            StudyState::Running if crate::waiting_notice(study).is_some() => "waiting".to_owned(),
             StudyState::Cancelled if !self.is_cluster() => "stopped".to_owned(),
             state => state.to_string(),
         }
