@@ -3,7 +3,7 @@
 //! The estimates err high, since the scheduler fills workers by them. A model states its needs in [`model_memory`],
 //! and an algorithm in `swarmsift_search`'s `memory.rs`. The test `tests/footprint.rs` holds both to the real peak.
 
-use swarmsift_data::Samples;
+use swarmsift_data::{Samples, Task};
 use swarmsift_study::job::MemoryNeed;
 use swarmsift_study::limits::MAX_STATE_BYTES;
 use swarmsift_study::{DatasetEntry, Plan, Protocol, RunId, RunSpec};
@@ -17,6 +17,8 @@ const PROCESS_BYTES: u64 = 128 << 20;
 const COPIES_TO_SAVE: u64 = 3;
 /// One migration in a stored result, with the names of its fields.
 const STORED_MIGRATION_BYTES: u64 = 64;
+/// A predicted value and the ends of its interval take as much as the probabilities of this many classes.
+const CLASSES_OF_REGRESSION: u64 = 3;
 
 /// The size of a dataset.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +33,7 @@ impl From<&DatasetEntry> for Shape {
         Self {
             rows: dataset.rows as u64,
             features: dataset.features() as u64,
-            classes: dataset.classes.len() as u64,
+            classes: counted_classes(dataset.task, dataset.classes.len()),
         }
     }
 }
@@ -41,8 +43,15 @@ impl From<&Samples> for Shape {
         Self {
             rows: samples.rows() as u64,
             features: samples.features() as u64,
-            classes: samples.targets().classes as u64,
+            classes: counted_classes(samples.targets().task(), samples.targets().classes),
         }
+    }
+}
+
+fn counted_classes(task: Task, classes: usize) -> u64 {
+    match task {
+        Task::Classification => classes as u64,
+        Task::Regression => CLASSES_OF_REGRESSION,
     }
 }
 
@@ -85,7 +94,7 @@ impl Footprint {
     pub fn of_judging(model: &ModelSpec, spec: &RunSpec, dataset: &DatasetEntry) -> MemoryNeed {
         let all = Shape::from(dataset);
         let selected = Shape {
-            features: (spec.settings.max_features).map_or(all.features, |cap| all.features.min(cap as u64)),
+            features: swarmsift_search::max_subset_size(&spec.settings, dataset.features()) as u64,
             ..all
         };
         let process = model.python_code().map_or(0, |_| PROCESS_BYTES + all.dataset_bytes());
@@ -168,4 +177,24 @@ fn pipeline_memory(shape: Shape) -> u64 {
         + 40 * shape.values()
         + 32 * shape.rows.min(2000).pow(2)
         + 256 * (shape.features + shape.rows * shape.classes)
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+    use swarmsift_data::{Column, ColumnKind, Dataset, Targets};
+
+    use super::*;
+
+    #[test]
+    fn a_plan_and_a_worker_count_a_regression_alike() {
+        let column = Column {
+            name: "x".to_owned(),
+            kind: ColumnKind::Numeric,
+        };
+        let targets = Targets::continuous((0..100).map(f64::from).collect());
+        let dataset = Dataset::with_targets(Array2::zeros((100, 1)), vec![column], targets, Vec::new()).unwrap();
+        let planned = Shape::from(&DatasetEntry::new("table".to_owned(), &dataset));
+        assert_eq!([planned.classes, Shape::from(dataset.samples()).classes], [3, 3]);
+    }
 }

@@ -48,7 +48,7 @@ pub use error::{SearchError, SettingError};
 pub use fingerprint::{
     PartVersion, SourceVersion, build_fingerprint, fingerprint, part_version, parts, parts_of, source_versions,
 };
-pub use memory::{SearchMemory, check_size, memory};
+pub use memory::{SearchMemory, check_size, max_subset_size, memory};
 pub use outcome::Outcome;
 pub use parameter::Parameter;
 pub use problem::Problem;

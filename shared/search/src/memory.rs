@@ -7,7 +7,7 @@ use swarmsift_types::{Budget, Migration, Settings};
 
 use crate::engine::{MAX_CACHE_BYTES, check_coordinates};
 use crate::settings::{OptimizerKind, ResolvedIsland, ResolvedSettings, resolve};
-use crate::{Family, SearchError, planned_evaluations};
+use crate::{Family, SearchError, algorithm, planned_evaluations};
 
 /// The vectors for each individual: its position, two candidates, and one of the optimizer's such as a velocity.
 const VECTORS_PER_INDIVIDUAL: u64 = 4;
@@ -72,6 +72,19 @@ pub fn check_size(settings: &Settings, budget: Budget, features: usize, kept: us
     check_coordinates(resolved.individuals(), free)
 }
 
+/// The most of so many features that a search's answer can have. Not every algorithm obeys `max_features`.
+pub fn max_subset_size(settings: &Settings, features: usize) -> usize {
+    let is_capped = settings
+        .built_in_names()
+        .filter_map(algorithm)
+        .all(|known| known.code.capped);
+    settings
+        .max_features
+        .filter(|_| is_capped)
+        .unwrap_or(features)
+        .min(features)
+}
+
 /// What an algorithm needs beyond its family's share: its state, and its scratch space.
 fn own_memory(algorithm: &str, rows: u64, features: u64) -> (u64, u64) {
     let values = rows * features;
@@ -79,7 +92,7 @@ fn own_memory(algorithm: &str, rows: u64, features: u64) -> (u64, u64) {
         // Binned rows, and a cache of the redundancy of each pair of features.
         "ecwsa" => (values + 80 * features, (2 * features * features).min(1 << 30) + values),
         // Batches of up to 1,024 masks.
-        "sfs" | "sffs" => (COPIES_OF_MASKS * features.min(1024) * (features / 8 + MASK_OVERHEAD), 0),
+        "sbs" | "sfs" | "sffs" => (COPIES_OF_MASKS * features.min(1024) * (features / 8 + MASK_OVERHEAD), 0),
         // A swarm on the features that its first phase leaves.
         "sfe-pso" => (30 * VECTORS_PER_INDIVIDUAL * 8 * features, 0),
         // Copies of the rows, and distances between pairs of them.
@@ -91,4 +104,24 @@ fn own_memory(algorithm: &str, rows: u64, features: u64) -> (u64, u64) {
 
 fn searched_features(resolved: &ResolvedSettings, features: usize) -> usize {
     resolved.prefilter.map_or(features, |(_, top)| top.min(features))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn backward_and_forward_selection_have_batches_of_one_size() {
+        assert_eq!(own_memory("sbs", 100, 20_000), own_memory("sfs", 100, 20_000));
+    }
+
+    #[test]
+    fn a_cap_does_not_shrink_all_features() {
+        let size = |name| {
+            let mut settings = Settings::new(name);
+            settings.max_features = Some(10);
+            max_subset_size(&settings, 500)
+        };
+        assert_eq!(["gwo", "all-features"].map(size), [10, 500]);
+    }
 }
