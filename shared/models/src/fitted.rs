@@ -57,13 +57,8 @@ impl FittedModel {
         let mut train = Cow::Borrowed(train);
         if seen.len() < *classes {
             let position = |label: &u32| seen.partition_point(|class| class < label) as u32;
-            train = Cow::Owned(train.into_owned().with_targets(Targets {
-                labels: labels.iter().map(position).collect(),
-                classes: seen.len(),
-                groups: None,
-                response: None,
-                given_splits: None,
-            }));
+            let targets = Targets::of_classes(labels.iter().map(position).collect(), seen.len());
+            train = Cow::Owned(train.into_owned().with_targets(targets));
         }
         let parameters = match *spec {
             ModelSpec::Knn { k, distance, votes } => Parameters::Knn(Knn::fit(&train, ((k, distance, votes), scaling))),

@@ -98,13 +98,7 @@ fn joined(parts: &[&Prepared]) -> Samples {
         .map(|parts| parts.concat()),
         given_splits: None,
     };
-    let unlabelled = Targets {
-        labels: vec![0; targets.rows()],
-        classes: 1,
-        groups: None,
-        response: None,
-        given_splits: None,
-    };
+    let unlabelled = Targets::of_classes(vec![0; targets.rows()], 1);
     // A few rows of a dataset may be fewer than its classes, which `Samples::new` refuses.
     let samples = Samples::new(values, parts[0].categorical.clone(), unlabelled);
     samples.expect("prepared rows are finite").with_targets(targets)

@@ -200,7 +200,7 @@ impl Request {
     pub(crate) fn positive_class(&self, dataset: &Dataset) -> Result<u32, SelectError> {
         let (classes, counts) = (dataset.classes(), class_counts(dataset));
         let Some(name) = &self.positive else {
-            return Ok((0..classes.len()).rev().min_by_key(|&class| counts[class]).unwrap_or(0) as u32);
+            return Ok(swarmsift_stats::smallest_class(&counts[..classes.len()]).unwrap_or(0) as u32);
         };
         let unknown = || {
             let advice = did_you_mean(name, classes.iter().map(String::as_str));

@@ -28,8 +28,13 @@ pub fn is_sorted_by_response(targets: &Targets) -> bool {
     targets.response.as_ref().is_some_and(|response| {
         let [rises, falls] =
             [f64::lt, f64::gt].map(|step| response.windows(2).filter(|pair| step(&pair[0], &pair[1])).count());
-        20 * rises.min(falls) < rises.max(falls)
+        is_nearly_sorted(rises, falls)
     })
+}
+
+/// Whether nearly all steps between neighbouring values go one way.
+pub fn is_nearly_sorted(rises: usize, falls: usize) -> bool {
+    20 * rises.min(falls) < rises.max(falls)
 }
 
 /// Cuts each stratum into `count` stretches of nearly equal length.

@@ -163,7 +163,7 @@ impl<'a> Series<'a> {
             } else {
                 unexplained / values.len() as f64
             },
-            is_sort_key: 20 * rises.min(falls) < rises.max(falls) || has_levels_in_turn(values),
+            is_sort_key: blocks::is_nearly_sorted(rises, falls) || has_levels_in_turn(values),
         }
     }
 }

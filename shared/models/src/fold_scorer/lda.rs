@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 use std::sync::OnceLock;
 
-use ndarray::{Array2, ArrayView1, Axis, s};
+use ndarray::{Array2, ArrayView1, s};
 use swarmsift_data::Mask;
 
 use super::layout::Terms;
 use super::{FoldModel, Layout, Sink};
 use crate::ScoringRows;
 use crate::lda::{Discriminant, centre_by_class, factor_scatter};
-use crate::linalg::{Cholesky, add_scaled, dot, gram, product, rows_of, rows_of_mut, transposed};
+use crate::linalg::{Cholesky, add_scaled, dot, gather_rows, gram, product, rows_of, rows_of_mut, transposed};
 
 /// The most memory for the scatter matrices of all terms.
 const MAX_CACHED_BYTES: usize = 32 << 20;
@@ -199,13 +199,7 @@ fn dual_coordinates(values: &Array2<f64>) -> Array2<f64> {
 fn training_rows(layout: &Layout, fold: &Range<usize>, by_rows: &Array2<f64>) -> (Array2<f64>, Vec<u32>) {
     let positions = layout.training_for(fold);
     let labels = positions.iter().map(|&position| layout.labels[position]).collect();
-    let (all, width) = (
-        by_rows.as_slice().expect("the layout is standard"),
-        by_rows.len_of(Axis(1)),
-    );
-    let cells = Vec::from_iter(positions.iter().map(|&position| &all[position * width..][..width])).concat();
-    let rows = Array2::from_shape_vec((positions.len(), width), cells).expect("whole rows");
-    (rows, labels)
+    (gather_rows(by_rows, &positions), labels)
 }
 
 fn submatrix(matrix: &Array2<f64>, rows: impl ExactSizeIterator<Item = usize>, columns: &[usize]) -> Array2<f64> {

@@ -61,13 +61,7 @@ impl Format1 {
         let shape = (self.rows.len(), self.features.len());
         let values = Array2::from_shape_fn(shape, |(row, feature)| self.rows[row][feature].unwrap_or(f64::NAN));
         let categorical = self.features.iter().map(|feature| feature.kind != ColumnKind::Numeric);
-        let targets = Targets {
-            labels: self.labels.clone(),
-            classes: self.classes.len(),
-            groups: None,
-            response: None,
-            given_splits: None,
-        };
+        let targets = Targets::of_classes(self.labels.clone(), self.classes.len());
         Samples::new(values, categorical.collect(), targets).map_err(SelectError::damaged)
     }
 }

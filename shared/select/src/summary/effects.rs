@@ -154,7 +154,7 @@ impl EffectScale<'_> {
             change: self
                 .classes
                 .is_empty()
-                .then(|| self.log_odds(0, value) - self.log_odds(0, reference)),
+                .then(|| self.contribution(0, value) - self.contribution(0, reference)),
         };
         (!levels.is_empty()).then(|| FeatureEffect {
             name: column.name.clone(),
@@ -167,14 +167,14 @@ impl EffectScale<'_> {
     fn odds_ratio(&self, class: usize, value: f64, reference: f64) -> f64 {
         // Of two classes, each one's log-odds are against the other already.
         let log_odds = |value| match self.reference_class {
-            Some(other) if self.classes.len() > 1 => self.log_odds(class, value) - self.log_odds(other, value),
-            _ => self.log_odds(class, value),
+            Some(other) if self.classes.len() > 1 => self.contribution(class, value) - self.contribution(other, value),
+            _ => self.contribution(class, value),
         };
         libm::exp(log_odds(value) - log_odds(reference)).clamp(1.0 / MAX_ODDS_RATIO, MAX_ODDS_RATIO)
     }
 
     /// What a value adds to the log-odds of a class, or to the target: linear between the points, and level beyond them.
-    fn log_odds(&self, class: usize, value: f64) -> f64 {
+    fn contribution(&self, class: usize, value: f64) -> f64 {
         if value.is_nan() {
             return self.effect.gap.as_ref().map_or(0.0, |gap| gap[class]);
         }

@@ -10,15 +10,13 @@ pub fn judges(analysis: &Analysis) -> Option<ReportTable> {
     // A judge's results have no imported algorithms, so their notes say nothing of those.
     let of_judges = &analysis.judges.first()?.results;
     let indices = results.computed_indices();
+    let has_classes = results.datasets[0].entry.task.is_classification();
+    let model = if has_classes { "classifier" } else { "model" };
     let title = format!(
-        "{} of the same subsets by classifier, {}",
+        "{} of the same subsets by {model}, {}",
         score.with_unit(score.heading()),
         results.estimate()
     );
-    let title = match results.datasets[0].entry.task.is_classification() {
-        true => title,
-        false => title.replace("classifier", "model"),
-    };
     let own = results
         .shared_fitness()
         .map(|fitness| format!("{} (fitness)", fitness.model.label()));
