@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
 
+use swarmsift::store::{Change, Writer};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
@@ -97,4 +98,26 @@ fn only_the_results_of_the_study_as_it_is_now_are_packed_and_no_other_file_is_re
     author.refused(&pack("wine.csv"), "would be overwritten");
     author.write("paper/split.csv", "test\ntrain\n".repeat(89));
     author.refused(&pack("pack.zip"), "run it again first");
+}
+
+#[test]
+fn a_study_whose_judges_have_not_finished_is_not_packed() {
+    let author = packed("");
+    let mut store = Writer::open(&author.path("results")).unwrap();
+    let plan = store
+        .reader()
+        .study(store.reader().latest_study().unwrap())
+        .unwrap()
+        .plan;
+    let key = plan.key(plan.runs().next().unwrap());
+    let (_, run) = store.reader().runs_after(key.cell, 0, key.seed).unwrap().remove(0);
+    // The run is stored again without its judgement, as if the study had been stopped in between.
+    store.forget([key]).unwrap();
+    store.commit([(&key, &Change::Finished(run.unwrap()))]).unwrap();
+    drop(store);
+
+    let pack = "pack paper/study.toml --results results --out pack.zip";
+    author.refused(pack, "lacks 1 judgement of");
+    author.ok("run paper/study.toml --out results");
+    author.ok(pack);
 }

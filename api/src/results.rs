@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use swarmsift_report::analysis::{StudyResults, Summary, analyse};
 use swarmsift_report::{PAGE, PredictionFiles, ReportFilter};
 use swarmsift_store::{FILE_NAME, Store};
-use swarmsift_study::status::UnderWay;
+use swarmsift_study::status::{JudgementCounts, UnderWay};
 use swarmsift_study::{Plan, StudyId};
 use swarmsift_text::{count, option, printable};
 
@@ -96,6 +96,12 @@ impl Results {
     /// The study as it was planned.
     pub fn plan(&self) -> Result<Plan> {
         Ok(self.store.study(self.id)?.plan)
+    }
+
+    /// How far the study's judges are.
+    pub(crate) fn judgement_counts(&self) -> Result<JudgementCounts> {
+        let plan = self.plan()?;
+        Ok(self.store.judging_progress(&plan, &self.store.unfinished(&plan)?)?.0)
     }
 
     /// The headline, its caveats and each algorithm's means. Its `Display` is text for a terminal.

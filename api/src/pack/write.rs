@@ -27,7 +27,7 @@ pub struct PackOptions {
 
 /// Writes the zip file `out`, with the study file, its code, the hashes of its data, and the report on its results.
 ///
-/// The folder `results` must hold every run of the study as its file, code and data are now.
+/// The folder `results` must hold every run and judgement of the study as its file, code and data are now.
 pub fn pack(
     study_file: &Path,
     results: &Path,
@@ -52,11 +52,17 @@ pub fn pack(
     }
     let report = tempfile::tempdir().map_err(Error::writing(std::env::temp_dir()))?;
     let (summary, _) = stored.write_report(Some(report.path()), &ReportFilter::default())?;
-    if summary.finished < summary.planned {
-        let lacking = count(summary.planned - summary.finished, "run");
-        return Err(Error::invalid(format!(
-            "{folder} lacks {lacking} of {file}; finish the study first"
-        )));
+    let judgements = stored.judgement_counts()?;
+    for (lacking, noun) in [
+        (summary.planned - summary.finished, "run"),
+        (judgements.total - judgements.finished, "judgement"),
+    ] {
+        if lacking > 0 {
+            let lacking = count(lacking, noun);
+            return Err(Error::invalid(format!(
+                "{folder} lacks {lacking} of {file}; finish the study first"
+            )));
+        }
     }
 
     let inputs = Inputs::of(study_file, &spec, &study)?;
