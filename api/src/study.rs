@@ -159,7 +159,7 @@ impl Study {
         options.backend.check()?;
         // A folder that cannot be written should be known now, not hours from now.
         let mut store = open_store(options.out.as_deref(), &self.access)?;
-        if let Some(id) = self.outdated_namesake(store.reader())? {
+        if let Some(id) = self.outdated_study(store.reader())? {
             observer.notify(Event::EarlierStudyKept { id });
         }
         store.forget(redone.iter().map(|&run| self.plan.key(run)))?;
@@ -205,7 +205,7 @@ impl Study {
     }
 
     /// The folder's latest study, if it has this one's name and was run by other code.
-    fn outdated_namesake(&self, store: &Store) -> Result<Option<StudyId>> {
+    fn outdated_study(&self, store: &Store) -> Result<Option<StudyId>> {
         let Some(id) = store.studies()?.pop() else {
             return Ok(None);
         };

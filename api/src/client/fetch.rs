@@ -63,7 +63,7 @@ impl Connection {
         };
         loop {
             let before = download.resume;
-            match self.call(retry, async |client| download.carry_on(client).await).await {
+            match self.call(retry, async |client| download.receive(client).await).await {
                 // A download that is getting on is resumed, however long it has taken.
                 Err(error) if error.kind() == ErrorKind::Connection && download.resume != before => {}
                 outcome => return outcome.map(|()| download.cursor),
@@ -84,7 +84,7 @@ struct Download<'a> {
 }
 
 impl Download<'_> {
-    async fn carry_on(&mut self, client: &mut swarmsift_proto::Client) -> Result<()> {
+    async fn receive(&mut self, client: &mut swarmsift_proto::Client) -> Result<()> {
         let request = pb::FetchRequest {
             study: self.id.to_string(),
             after: self.after,

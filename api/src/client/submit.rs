@@ -77,7 +77,7 @@ async fn upload_and_submit(
 
 async fn upload(client: &mut Client, dataset: &DatasetEntry, samples: Arc<Samples>, offset: u64) -> Result<()> {
     let (sender, chunks) = mpsc::channel(2);
-    let writer = Chunks {
+    let writer = ChunkWriter {
         sender,
         digest: dataset.digest.to_string(),
         length: dataset.bytes,
@@ -91,7 +91,7 @@ async fn upload(client: &mut Client, dataset: &DatasetEntry, samples: Arc<Sample
 }
 
 /// Sends what is written to it as chunks, so that a dataset is never in memory twice.
-struct Chunks {
+struct ChunkWriter {
     sender: mpsc::Sender<pb::Chunk>,
     digest: String,
     length: u64,
@@ -100,7 +100,7 @@ struct Chunks {
     skipped: u64,
 }
 
-impl Write for Chunks {
+impl Write for ChunkWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.position < self.skipped {
             let count = (bytes.len() as u64).min(self.skipped - self.position);

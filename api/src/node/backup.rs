@@ -5,14 +5,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use swarmsift_coordinator::server::DATASETS_FOLDER;
 use swarmsift_data::Digest;
 use swarmsift_report::access::Access;
 use swarmsift_store::{FILE_NAME, Store, is_store_file};
 use swarmsift_text::option;
 
 use crate::{Error, Result};
-
-const DATASETS: &str = "datasets";
 
 /// What a backup holds.
 #[derive(Clone, Debug, Serialize)]
@@ -30,7 +29,7 @@ pub struct Backup {
 ///
 /// The copy holds data and keys, so only its owner can read it. It gets its name once it is whole and on disk.
 pub fn back_up(state: &Path, out: &Path) -> Result<Backup> {
-    if !state.join(DATASETS).is_dir() {
+    if !state.join(DATASETS_FOLDER).is_dir() {
         let state = state.display();
         return Err(Error::invalid(format!("{state} is not a coordinator's state folder")));
     }
@@ -51,11 +50,11 @@ pub fn back_up(state: &Path, out: &Path) -> Result<Backup> {
         datasets: 0,
         missing_datasets: Vec::new(),
     };
-    let folder = root.join(DATASETS);
+    let folder = root.join(DATASETS_FOLDER);
     private.create_folder(&folder).map_err(Error::writing(&folder))?;
     for digest in copy.datasets()? {
         let name = digest.to_string();
-        let (from, to) = (state.join(DATASETS).join(&name), folder.join(&name));
+        let (from, to) = (state.join(DATASETS_FOLDER).join(&name), folder.join(&name));
         if copy_dataset(&from, &to, digest).map_err(copying(&from))? {
             backup.datasets += 1;
         } else {
@@ -96,7 +95,7 @@ impl Draft {
     }
 
     fn finish(mut self) -> io::Result<()> {
-        sync_folder(&self.folder.path().join(DATASETS))?;
+        sync_folder(&self.folder.path().join(DATASETS_FOLDER))?;
         sync_folder(self.folder.path())?;
         fs::rename(self.folder.path(), &self.target)?;
         self.folder.disable_cleanup(true);

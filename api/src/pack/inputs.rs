@@ -36,10 +36,13 @@ impl Inputs {
                 files.insert(file, InputKind::Method);
             }
         }
-        // Python resolves links, so its files are placed by their way from the study's real folder.
+        // Python resolves links, so its files are placed relative to the study's real folder.
         let real_folder = folder.canonicalize().map_err(Error::reading(folder))?;
         for file in study.python.files() {
-            files.insert(absolute(&folder.join(way(&real_folder, file)))?, InputKind::Method);
+            files.insert(
+                absolute(&folder.join(relative_path(&real_folder, file)))?,
+                InputKind::Method,
+            );
         }
         for file in &study.data_files {
             files.insert(absolute(file)?, InputKind::Data);
@@ -139,7 +142,7 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 }
 
 /// The relative path from `folder` to `file`, both of which are absolute.
-fn way(folder: &Path, file: &Path) -> PathBuf {
+fn relative_path(folder: &Path, file: &Path) -> PathBuf {
     let shared = folder.iter().zip(file).take_while(|(a, b)| a == b).count();
     let up = folder.iter().skip(shared).map(|_| "..".as_ref());
     up.chain(file.iter().skip(shared)).collect()

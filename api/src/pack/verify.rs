@@ -191,13 +191,13 @@ fn find<'a>(input: &Input, offered: &'a [PathBuf]) -> Option<&'a PathBuf> {
         let pairs = file.iter().rev().zip(input.path.rsplit('/'));
         pairs.take_while(|(a, b)| a == b).count()
     };
-    let namesake = || {
+    let same_name = || {
         offered
             .iter()
             .max_by_key(shared_tail)
             .filter(|file| shared_tail(file) > 0)
     };
-    offered.iter().find(has_hash).or_else(namesake)
+    offered.iter().find(has_hash).or_else(same_name)
 }
 
 fn check_datasets(study: &Study, manifest: &Manifest) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use swarmsift_report::access::Access;
 use swarmsift_text::{count, option};
@@ -84,7 +84,7 @@ pub fn pack(
 
 fn describe(study_file: &Path, study: &Study, inputs: &Inputs, options: &PackOptions) -> Result<Manifest> {
     let plan = study.plan();
-    let input = |(file, &kind): (&std::path::PathBuf, &InputKind)| {
+    let input = |(file, &kind): (&PathBuf, &InputKind)| {
         Ok(Input {
             path: inputs.place(file)?,
             kind,
@@ -116,7 +116,7 @@ fn describe(study_file: &Path, study: &Study, inputs: &Inputs, options: &PackOpt
 }
 
 /// Each file below `folder` that is not hidden, with its name there, in a fixed order.
-pub(super) fn files_in(folder: &Path) -> io::Result<Vec<(String, std::path::PathBuf)>> {
+pub(super) fn files_in(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name() {
         let entry = entry?;
@@ -129,12 +129,7 @@ pub(super) fn files_in(folder: &Path) -> io::Result<Vec<(String, std::path::Path
     Ok(files)
 }
 
-fn write_zip(
-    out: &Path,
-    access: &Access,
-    manifest: &Manifest,
-    files: &[(String, std::path::PathBuf)],
-) -> io::Result<()> {
+fn write_zip(out: &Path, access: &Access, manifest: &Manifest, files: &[(String, PathBuf)]) -> io::Result<()> {
     let out = std::path::absolute(out)?;
     let draft = tempfile::Builder::new()
         .prefix(".draft-")

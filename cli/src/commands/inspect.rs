@@ -2,8 +2,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use swarmsift::data::{Column, ColumnKind, Dataset, Task};
-use swarmsift::data::{FindingKind, Loaded, Unmatched};
+use swarmsift::data::{Column, ColumnKind, Dataset, FindingKind, Loaded, Task, Unmatched};
 
 use crate::Context;
 use crate::error::Result;

@@ -4,6 +4,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use swarmsift::status::{ClusterStatus, JudgementCounts, StudyStatus, UserStatus, WorkerStatus};
 use swarmsift::text::{count, grouped};
+use swarmsift::{Client, ErrorKind};
 
 use crate::Context;
 use crate::error::{Result, bad_input};
@@ -12,7 +13,6 @@ use crate::terminal::output::{
     distinct_name, duration, print_while_read, printable, table, worker_host, worker_summary,
 };
 use crate::terminal::progress::waiting_notice;
-use swarmsift::{Client, ErrorKind};
 
 const REFRESH: Duration = Duration::from_secs(2);
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";

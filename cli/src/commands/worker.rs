@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     memory: Memory,
 
-    /// Offer the Python optimizers that this study file names, as they are now; may be repeated
+    /// Offer the Python optimizers and models that this study file names, as they are now; may be repeated
     #[arg(long, value_name = "STUDY")]
     python_from: Vec<PathBuf>,
 

@@ -5,13 +5,13 @@ use std::collections::hash_map::Entry;
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::ServerError;
 use super::private_files::open_to_append;
+use super::{ServerError, lock};
 
 pub const AUDIT_FILE: &str = "audit.jsonl";
 /// How often a repeated call is logged, such as a dashboard's fetch of new runs, or the workers' download of a dataset.
@@ -87,7 +87,7 @@ impl AuditLog {
 
     /// As [`AuditLog::record`], unless this has lately logged the same account doing the same.
     pub(super) fn record_unless_repeated(&self, entry: &AuditEntry) {
-        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut recent = lock(&self.recent);
         recent.retain(|_, logged| logged.elapsed() < REPEAT_INTERVAL);
         if let Entry::Vacant(new) = recent.entry((entry.account.clone(), entry.target.clone())) {
             new.insert(Instant::now());

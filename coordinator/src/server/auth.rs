@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::body::Body;
 use axum::extract::{Request, State};
@@ -20,7 +20,7 @@ use tonic::{Code, Status};
 
 use super::accounts::{ADMIN, Accounts, Role};
 use super::gate::Connection;
-use super::{AuditAction, AuditEntry, ServerError, metrics};
+use super::{AuditAction, AuditEntry, ServerError, lock, metrics};
 
 /// How many of a user's transfers are served at once. Each holds a thread, and others wait for their turn.
 const MAX_TRANSFERS: usize = 32;
@@ -76,7 +76,7 @@ impl Caller {
     }
 
     /// The audit log's entry for something that the caller did.
-    pub fn did(&self, action: AuditAction, target: impl ToString, detail: impl ToString) -> AuditEntry {
+    pub fn audit_entry(&self, action: AuditAction, target: impl ToString, detail: impl ToString) -> AuditEntry {
         AuditEntry {
             address: self.address,
             ..AuditEntry::now(&self.name, action, target, detail)
@@ -186,7 +186,7 @@ impl Authenticator {
     }
 
     fn tokens(&self) -> MutexGuard<'_, Tokens> {
-        self.tokens.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.tokens)
     }
 }
 

@@ -13,7 +13,8 @@ use swarmsift_proto::{MAX_DATASET_BYTES, pb};
 use swarmsift_run::{MemoryCache, RunError};
 use tonic::Status;
 
-use super::partial_uploads::{PartialUploads, lock};
+use super::partial_uploads::PartialUploads;
+use super::{DATASETS_FOLDER, lock};
 
 /// How often a failed read is retried, a second apart.
 const READ_ATTEMPTS: usize = 60;
@@ -29,7 +30,7 @@ pub struct DatasetFiles {
 impl DatasetFiles {
     /// Opens the state's folder of datasets, and removes uploads that a crash cut short.
     pub fn open(state: &Path) -> io::Result<Self> {
-        let folder = state.join("datasets");
+        let folder = state.join(DATASETS_FOLDER);
         fs::create_dir_all(&folder)?;
         for entry in fs::read_dir(&folder)? {
             let entry = entry?;

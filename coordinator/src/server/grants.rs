@@ -1,7 +1,7 @@
 //! The datasets that each account may download: those of the jobs that its connected workers were sent.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use swarmsift_data::Digest;
 use swarmsift_study::job::CoordinatorMessage;
@@ -9,6 +9,7 @@ use tonic::Status;
 
 use super::accounts::Role;
 use super::auth::Caller;
+use super::lock;
 
 /// For each account and dataset, the number of sessions that were sent a job on it.
 #[derive(Clone, Default)]
@@ -34,7 +35,7 @@ impl Grants {
     }
 
     fn counts(&self) -> MutexGuard<'_, HashMap<(String, Digest), usize>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

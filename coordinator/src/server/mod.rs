@@ -22,7 +22,7 @@ mod worker_stream;
 use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use account_watcher::AccountWatcher;
@@ -51,6 +51,7 @@ use crate::scheduler::Policy;
 pub const ACCESS_FILE: &str = "access.json";
 pub const WORKER_FILE: &str = "worker.json";
 pub const CREDENTIALS_FILE: &str = "credentials.json";
+pub const DATASETS_FOLDER: &str = "datasets";
 
 /// The memory for datasets that no open run uses, and the same again for their splits.
 const IDLE_CACHE_BYTES: usize = 8 << 20;
@@ -89,6 +90,11 @@ impl ServerError {
     fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         |error| Self::File(path.to_owned(), error)
     }
+}
+
+/// Locks a mutex even if a panic has poisoned it, so that one failed call does not fail all later ones.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Locks the state folder, and opens its store. A new folder is readable by its owner only, as it will hold people's

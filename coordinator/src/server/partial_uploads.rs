@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use swarmsift_data::Digest;
@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 use tonic::Status;
 
 use super::datasets::io_status;
+use super::lock;
 
 /// How long after its last chunk an upload can be resumed.
 const RESUME_TIME: Duration = Duration::from_secs(1800);
@@ -78,8 +79,4 @@ impl PartialUploads {
         lock(&self.0).insert(account.to_owned(), upload.clone());
         upload
     }
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

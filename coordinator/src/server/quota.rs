@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
@@ -14,9 +14,9 @@ use swarmsift_store::{Store, StoreError, StoreErrorKind, StoredStudy};
 use swarmsift_study::{Plan, StudyId};
 use tonic::Status;
 
-use super::ADMIN;
 use super::auth::Caller;
 use super::service::{Service, run_blocking, store_status};
+use super::{ADMIN, lock};
 
 /// Uploads that no study has claimed are forgotten once their user has sent nothing for this long.
 pub const UNCLAIMED_TTL: Duration = Duration::from_secs(3600);
@@ -134,7 +134,7 @@ impl Uploads {
     }
 
     fn current(&self) -> MutexGuard<'_, HashMap<String, Unclaimed>> {
-        let mut users = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut users = lock(&self.0);
         users.retain(|_, unclaimed| unclaimed.bytes_under_way > 0 || unclaimed.last_ended.elapsed() < UNCLAIMED_TTL);
         users
     }

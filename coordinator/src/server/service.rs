@@ -75,7 +75,7 @@ impl Coordinator for Service {
         let caller = Caller::of(&request);
         self.grants.check(&caller, digest)?;
         self.audit
-            .record_unless_repeated(&caller.did(AuditAction::Download, digest.short(), ""));
+            .record_unless_repeated(&caller.audit_entry(AuditAction::Download, digest.short(), ""));
         Ok(Response::new(stream_from_thread(move |send| {
             datasets.send(digest, request.get_ref().offset, &mut |chunk| send(vec![chunk]))
         })))
@@ -103,7 +103,7 @@ impl Coordinator for Service {
         let account = caller.name.clone();
         run_blocking(move || datasets.receive(&account, next_chunk)).await?;
         reservation.complete();
-        self.audit.record(&caller.did(
+        self.audit.record(&caller.audit_entry(
             AuditAction::Upload,
             digest.short(),
             bytesize::ByteSize(bytes).display().si(),
@@ -158,7 +158,7 @@ impl Coordinator for Service {
         self.engine
             .call(move |engine| engine.cancel(study, requester.as_deref()))
             .await??;
-        self.audit.record(&caller.did(AuditAction::Cancel, study, name));
+        self.audit.record(&caller.audit_entry(AuditAction::Cancel, study, name));
         Ok(Response::new(pb::Empty {}))
     }
 
@@ -175,7 +175,7 @@ impl Coordinator for Service {
         self.engine
             .call(move |engine| engine.delete(study, requester.as_deref(), release))
             .await??;
-        self.audit.record(&caller.did(AuditAction::Delete, study, name));
+        self.audit.record(&caller.audit_entry(AuditAction::Delete, study, name));
         Ok(Response::new(pb::Empty {}))
     }
 
@@ -186,7 +186,7 @@ impl Coordinator for Service {
             self.state.clone(),
         );
         let (caller, resume) = (Caller::of(&request), request.get_ref().resume);
-        let entry = caller.did(AuditAction::Fetch, study, self.study_name(&caller, study).await?);
+        let entry = caller.audit_entry(AuditAction::Fetch, study, self.study_name(&caller, study).await?);
         match (after, resume) {
             (None, None) => self.audit.record(&entry),
             _ => self.audit.record_unless_repeated(&entry),

@@ -80,7 +80,7 @@ impl Service {
             .await??;
         if submitted.missing.is_empty() {
             self.audit
-                .record(&caller.did(AuditAction::Submit, &submitted.study, name));
+                .record(&caller.audit_entry(AuditAction::Submit, &submitted.study, name));
         }
         Ok(submitted)
     }

@@ -1,14 +1,13 @@
 //! Which judgements a store has, lacks or has failed to get.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::ControlFlow;
 
 use rusqlite::params;
 use swarmsift_data::Digest;
 use swarmsift_study::status::JudgementCounts;
 use swarmsift_study::{JudgingId, Plan, RunId, judging_cell};
 
-use crate::runs::{BySeed, JUDGEMENTS, PAGE_BYTES};
+use crate::runs::{BySeed, JUDGEMENTS};
 use crate::{Store, StoreError};
 
 impl Store {
@@ -54,10 +53,7 @@ impl Store {
 
     /// As [`Self::last_serial`], for judgements.
     pub fn last_judgement_serial(&self) -> Result<u64, StoreError> {
-        self.query(|connection| {
-            let sql = "SELECT coalesce(max(rowid), 0) FROM judgements";
-            Ok(connection.query_row(sql, [], |row| row.get::<_, i64>(0))? as u64)
-        })
+        self.last_rowid(JUDGEMENTS)
     }
 
     /// A page of a judge's encoded judgements of a cell, as [`Self::runs_after`] gives one of runs.
@@ -70,23 +66,10 @@ impl Store {
         let Ok(first_seed) = i64::try_from(first_seed) else {
             return Ok(Vec::new());
         };
-        self.query(|connection| {
-            let (mut page, mut bytes) = (Vec::new(), 0);
-            let values = params![cell.0, judge.0, first_seed, serial as i64];
-            let later = ("AND judge = ? AND seed >= ? AND +rowid > ?", values);
-            JUDGEMENTS.scan(connection, cell, later, |row| {
-                if row.seed as i64 >= first_seed {
-                    let judgement = row.columns.filter(|(stored, _)| *stored == judge.0).map(|row| row.1);
-                    bytes += judgement.map_or(0, <[u8]>::len);
-                    page.push((row.seed, judgement.map(<[u8]>::to_vec)));
-                }
-                if bytes < PAGE_BYTES {
-                    ControlFlow::Continue(())
-                } else {
-                    ControlFlow::Break(())
-                }
-            })?;
-            Ok(page)
+        let values = params![cell.0, judge.0, first_seed, serial as i64];
+        let later = ("AND judge = ? AND seed >= ? AND +rowid > ?", values);
+        self.page(JUDGEMENTS, cell, later, first_seed, |stored_judge, judgement| {
+            (stored_judge == judge.0).then(|| judgement.to_vec())
         })
     }
 }

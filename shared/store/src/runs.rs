@@ -15,7 +15,7 @@ use crate::{Store, StoreError, StoreErrorKind, checksum, schema};
 pub const DAMAGED_RUN: &str = "its stored result is damaged; run or submit the study again, and it is computed anew";
 
 /// A page of runs or judgements ends once it has this size.
-pub(crate) const PAGE_BYTES: usize = 1 << 20;
+const LIST_PAGE_BYTES: usize = 1 << 20;
 
 /// Values of a cell's runs, each with its seed.
 pub type BySeed<T> = Vec<(u64, T)>;
@@ -102,9 +102,13 @@ impl RunTable {
 impl Store {
     /// Finished runs are numbered from 1 as they are stored. Every run stored from now on has a number above this.
     pub fn last_serial(&self) -> Result<u64, StoreError> {
+        self.last_rowid(RUNS)
+    }
+
+    pub(crate) fn last_rowid(&self, RunTable { name, .. }: RunTable) -> Result<u64, StoreError> {
         self.query(|connection| {
-            let sql = "SELECT coalesce(max(rowid), 0) FROM runs";
-            Ok(connection.query_row(sql, [], |row| row.get::<_, i64>(0))? as u64)
+            let sql = format!("SELECT coalesce(max(rowid), 0) FROM {name}");
+            Ok(connection.query_row(&sql, [], |row| row.get::<_, i64>(0))? as u64)
         })
     }
 
@@ -120,25 +124,34 @@ impl Store {
         let Ok(first_seed) = i64::try_from(first_seed) else {
             return Ok(Vec::new());
         };
+        let values = params![cell.0, first_seed, serial as i64];
+        let later = ("AND seed >= ? AND +rowid > ?", values);
+        self.page(RUNS, cell, later, first_seed, |result, detail| {
+            Some(EncodedRun {
+                result: result.to_owned(),
+                detail: detail.to_owned(),
+            })
+        })
+    }
+
+    /// As [`Self::rows`], from `first_seed` on and only until a page is full.
+    pub(crate) fn page<T>(
+        &self,
+        table: RunTable,
+        cell: Digest,
+        condition: (&str, impl Params + Copy),
+        first_seed: i64,
+        convert: impl Fn(&[u8], &[u8]) -> Option<T>,
+    ) -> Result<BySeed<Option<T>>, StoreError> {
         self.query(|connection| {
             let (mut page, mut bytes) = (Vec::new(), 0);
-            let later = (
-                "AND seed >= ? AND +rowid > ?",
-                params![cell.0, first_seed, serial as i64],
-            );
-            RUNS.scan(connection, cell, later, |row| {
-                let run = row.columns.map(|(result, detail)| {
-                    bytes += result.len() + detail.len();
-                    EncodedRun {
-                        result: result.to_owned(),
-                        detail: detail.to_owned(),
-                    }
-                });
+            table.scan(connection, cell, condition, |row| {
                 // A damaged index may give a seed out of order, from which the next page must not start.
                 if row.seed as i64 >= first_seed {
-                    page.push((row.seed, run));
+                    bytes += row.columns.map_or(0, |(first, second)| first.len() + second.len());
+                    page.push((row.seed, row.columns.and_then(|(first, second)| convert(first, second))));
                 }
-                if bytes < PAGE_BYTES {
+                if bytes < LIST_PAGE_BYTES {
                     ControlFlow::Continue(())
                 } else {
                     ControlFlow::Break(())

@@ -6,8 +6,7 @@ use swarmsift::status::{StudyState, StudyStatus};
 
 use super::number;
 use crate::dashboard::{Snapshot, Source};
-use crate::terminal::output::worker_summary;
-use crate::terminal::output::{distinct_name, duration, printable};
+use crate::terminal::output::{distinct_name, duration, printable, worker_summary};
 
 pub(in crate::dashboard) struct StudiesView<'a> {
     pub source: &'a Source,
