@@ -3,6 +3,7 @@
 //! First, some features must be autocorrelated within a class. Then a nearest-neighbour classifier on those features
 //! must do clearly better under random folds than under blocked ones, where it may use the best separating ones instead.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use ndarray::Array2;
@@ -31,6 +32,10 @@ const MIN_LOSS: f64 = 0.05;
 const MIN_LOSS_IN_DEVIATIONS: f64 = 4.0;
 /// In a file that is sorted by a feature, long blocks would test extrapolation. It is cut into this many.
 const SHORT_BLOCKS: usize = 25;
+/// A feature drifts if it moves this many times further over several steps than over one.
+const MIN_DRIFT: f64 = 1.5;
+/// Those steps are a twentieth of the class, so that a trend along a sort key adds little, and at most this many.
+const MAX_DRIFT_LAG: usize = 10;
 
 /// What shows that neighbouring rows are not independent.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,9 +82,13 @@ pub fn find(
     let features = (0..samples.features()).filter(|feature| !id_features.contains(feature));
     let scores = features.map(|feature| series.score(feature, &ranks::standardised(samples, feature, &rows)));
     let (sort_keys, scores): (Vec<FeatureScore>, Vec<FeatureScore>) = scores.partition(|score| score.is_sort_key);
-    let autocorrelated = Probe::new(samples, &rows, &autocorrelated_features(&scores)?);
+    let suspects = autocorrelated_features(&scores)?;
+    let autocorrelated = Probe::new(samples, &rows, &suspects);
 
-    let block_count = if sort_keys.is_empty() { FOLDS } else { SHORT_BLOCKS };
+    // A time series is sorted too, by its time. There the other features drift.
+    let drifts = |&&feature: &&usize| series.drifts(&ranks::standardised(samples, feature, &rows));
+    let is_only_sorted = !sort_keys.is_empty() && 2 * suspects.iter().filter(drifts).count() <= suspects.len();
+    let block_count = if is_only_sorted { SHORT_BLOCKS } else { FOLDS };
     let blocks = blocks::contiguous(&targets, &Partition::singletons(rows.len()), block_count);
     let blocked_folds: Vec<u32> = blocks.iter().map(|block| block % FOLDS as u32).collect();
     let positions: Vec<usize> = (0..rows.len()).collect();
@@ -142,10 +151,30 @@ impl<'a> Series<'a> {
         }
     }
 
+    fn means_by_step(&self, values: &[f64]) -> Vec<f64> {
+        let mean = |rows: &Vec<usize>| rows.iter().map(|&row| values[row]).sum::<f64>() / rows.len() as f64;
+        self.steps.iter().map(mean).collect()
+    }
+
+    /// Whether the median change grows with the lag. Noise around a trend, or around a few levels, does not do that.
+    fn drifts(&self, values: &[f64]) -> bool {
+        let mut by_class: BTreeMap<u32, Vec<f64>> = BTreeMap::new();
+        for (rows, mean) in self.steps.iter().zip(self.means_by_step(values)) {
+            by_class.entry(self.labels[rows[0]]).or_default().push(mean);
+        }
+        let median_change = |max_lag: usize| {
+            let changes = by_class.values().flat_map(|means| {
+                let later = means.iter().skip((means.len() / 20).clamp(1, max_lag));
+                means.iter().zip(later).map(|(earlier, later)| (later - earlier).abs())
+            });
+            SampleSummary::of(&Vec::from_iter(changes)).map_or(0.0, |summary| summary.median)
+        };
+        median_change(MAX_DRIFT_LAG) > MIN_DRIFT * median_change(1)
+    }
+
     fn score(&self, feature: usize, values: &[f64]) -> FeatureScore {
         let residuals = ranks::residuals(values, self.labels);
-        let mean = |rows: &Vec<usize>| rows.iter().map(|&row| residuals[row]).sum::<f64>() / rows.len() as f64;
-        let means: Vec<f64> = self.steps.iter().map(mean).collect();
+        let means = self.means_by_step(&residuals);
         let (mut products, mut rises, mut falls) = (0.0, 0, 0);
         for &[earlier, later] in &self.neighbours {
             products += means[earlier] * means[later];

@@ -93,3 +93,25 @@ fn a_file_in_the_order_of_a_few_varieties_is_no_series_whatever_their_names() {
         assert_eq!(diagnose(&text).dependence.serial, None, "{names:?}");
     }
 }
+
+#[test]
+fn a_column_of_times_or_seasons_hides_no_series() {
+    let times: [fn(usize) -> String; 3] = [
+        |_| "1".to_owned(),
+        |row| (2010 + row / 100).to_string(),
+        |row| ["spring", "summer", "autumn", "winter"][row / 100].to_owned(),
+    ];
+    for seed in 0..5 {
+        let found = times.map(|time| {
+            let (mut random, mut state) = (Random::new(seed), vec![0.0; 7]);
+            let text = table("period,a,b,c,d,e,f,y", 400, |row| {
+                for value in &mut state {
+                    *value += random.normal();
+                }
+                format!("{},{}", time(row), random.around(&state, 0.5))
+            });
+            diagnose(&text).dependence.serial.is_some()
+        });
+        assert_eq!(found, [true; 3], "{seed}");
+    }
+}
