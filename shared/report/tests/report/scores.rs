@@ -148,7 +148,7 @@ fn kept_features_do_not_count_as_stable() {
 #[test]
 fn swept_values_are_columns_and_each_setting_has_a_plot() {
     let labels = ["s alpha=2 k=1", "s alpha=2 k=3", "s alpha=-1 k=1", "s alpha=-1 k=3"];
-    let mut design = design(&["x"], &labels, 1);
+    let mut design = design(&["x"], &labels, 2);
     for config in &mut design.algorithms {
         let swept = |(key, value): (&str, &str)| SweptValue {
             key: key.into(),
@@ -162,8 +162,12 @@ fn swept_values_are_columns_and_each_setting_has_a_plot() {
             .map(swept)
             .collect();
     }
-    let study = TestStudy::new(design, |id| finished(run(80 + id.algorithm, 1)));
+    let study = TestStudy::new(design, |id| finished(run(80 + id.algorithm + id.seed_index, 1)));
     study.report();
+    let has_band = study
+        .text("figures/sweep-param_alpha-accuracy.svg")
+        .contains("fill-opacity");
+    assert!(has_band, "a mean over the other swept setting has a standard error too");
     for file in [
         "runs.csv",
         "times.csv",
@@ -172,7 +176,8 @@ fn swept_values_are_columns_and_each_setting_has_a_plot() {
     ] {
         let mut values = study.column(file, "param_alpha");
         values.sort();
-        assert_eq!(values, ["-1", "-1", "2", "2"], "{file}");
+        let each = if file.contains('/') { 2 } else { 4 };
+        assert_eq!(values, [["-1"].repeat(each), ["2"].repeat(each)].concat(), "{file}");
     }
     assert_eq!(study.compared("accuracy", "b_fitness_k"), ["3", "1", "3"]);
     assert!(

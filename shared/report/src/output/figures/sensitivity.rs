@@ -1,5 +1,7 @@
 //! Sensitivity plots: how the score and the size change with each swept setting.
 
+use std::collections::BTreeMap;
+
 use swarmsift_stats::SampleSummary;
 use swarmsift_study::SweptValue;
 
@@ -81,14 +83,20 @@ impl<'a> Sweep<'a> {
         LegendEntry::new(name, legend_entry(first).style)
     }
 
-    /// The mean of these algorithms' runs. A single algorithm has a band of one standard error.
+    /// The mean of these algorithms' runs, with a band of one standard error. Runs that share a seed share a split,
+    /// so each seed counts once.
     fn point(&self, metric: Metric, dataset: usize, position: usize, algorithms: &[usize]) -> Option<Point> {
-        let of = |&algorithm: &usize| self.results.runs((dataset, algorithm)).values(metric);
-        let SampleSummary { count, mean, sd, .. } =
-            SampleSummary::of(&Vec::from_iter(algorithms.iter().flat_map(of))).ok()?;
-        let error = sd
-            .filter(|_| algorithms.len() == 1)
-            .map(|sd| sd / (count as f64).sqrt());
+        let mut by_seed: BTreeMap<u64, Vec<f64>> = BTreeMap::new();
+        for &algorithm in algorithms {
+            for run in &self.results.runs((dataset, algorithm)).finished {
+                by_seed.entry(run.seed).or_default().extend(run.get(metric));
+            }
+        }
+        let means = by_seed
+            .values()
+            .filter_map(|values| Some(SampleSummary::of(values).ok()?.mean));
+        let SampleSummary { count, mean, sd, .. } = SampleSummary::of(&Vec::from_iter(means)).ok()?;
+        let error = sd.map(|sd| sd / (count as f64).sqrt());
         Some(Point {
             x: position as f64,
             y: metric.scale() * mean,
@@ -140,7 +148,7 @@ impl<'a> Sweep<'a> {
             .flat_map(|line| &line.algorithms)
             .any(|at_value| at_value.len() > 1)
         {
-            true => "Means over seeds and over the other swept settings.",
+            true => "Means over seeds and over the other swept settings, with a band of one standard error over seeds.",
             false => super::curves::BAND_NOTE,
         };
         Figure {
