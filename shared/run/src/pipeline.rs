@@ -9,13 +9,17 @@ use swarmsift_types::{ModelChoice, PipelineSpec, Predictions, Settings};
 
 use crate::SplitData;
 
-/// The run's pipeline under the run's cap, if it has test rows to predict on this split, or chooses the features.
+/// With more rows than this, fitting a pipeline costs less than one cross-validation of nearest neighbours.
+const MAX_SEARCHED_ROWS: usize = 40_000;
+
+/// The run's pipeline under the run's cap, if it is to be fitted on this split. That takes test rows, or so many rows
+/// that the pipeline's own selector should do the search on all of them.
 pub(crate) fn spec_on(run: &RunSpec, split: &SplitData) -> Option<PipelineSpec> {
-    let pipeline = run.pipeline.filter(|pipeline| {
-        let chooses =
-            || run.validation.protocol == Protocol::NestedCv && built_in_selector(&run.settings, pipeline).is_some();
-        split.has_test_rows() || chooses()
-    })?;
+    let is_tall = run.validation.protocol == Protocol::NestedCv && split.training_rows() > MAX_SEARCHED_ROWS;
+    let is_fitted = |pipeline: &PipelineSpec| {
+        split.has_test_rows() || (is_tall && built_in_selector(&run.settings, pipeline).is_some())
+    };
+    let pipeline = run.pipeline.filter(is_fitted)?;
     Some(PipelineSpec {
         max_features: pipeline.max_features.into_iter().chain(run.settings.max_features).min(),
         ..pipeline

@@ -88,6 +88,10 @@ impl SplitData {
         self.samples.select(&self.rows.test, features)
     }
 
+    pub(crate) fn training_rows(&self) -> usize {
+        self.rows.train.len()
+    }
+
     pub(crate) fn has_test_rows(&self) -> bool {
         !self.rows.test.is_empty()
     }

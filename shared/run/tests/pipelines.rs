@@ -97,9 +97,6 @@ fn each_outer_fold_holds_what_the_pipeline_gives_on_its_rows() {
         );
     }
     assert_eq!((result.searches.len(), result.answer().model), (6, None));
-    let on_all_rows = swarmsift_pipeline::fit(&samples, &[], Selector::Default, &PipelineSpec::default(), 3);
-    let answer = result.answer().selected.iter().map(|&feature| feature as usize);
-    assert!(answer.eq(on_all_rows.features().iter().copied()));
 }
 
 #[test]
@@ -114,6 +111,22 @@ fn nearest_neighbours_give_the_subsets_and_classes_of_a_run_without_a_pipeline()
         }
         assert_eq!(piped, plain, "{algorithm}");
     }
+}
+
+#[test]
+fn on_a_tall_table_the_search_on_all_rows_is_the_pipelines_own() {
+    let (mut random, rows) = (Random::new("tall", &[]), 41_000);
+    let values = Array2::from_shape_fn((rows, 2), |(row, feature)| random.normal() + (row % 2 * feature) as f64);
+    let targets = Targets::of_classes((0..rows as u32).map(|row| row % 2).collect(), 2);
+    let samples = Arc::new(Samples::new(values, vec![false; 2], targets).unwrap());
+    let spec = spec("sift", Some(ModelChoice::Linear));
+    let fitted = swarmsift_pipeline::fit(&samples, &[], Selector::Default, &spec.pipeline.unwrap(), 3);
+    let run = swarmsift_run::last_search(spec, samples, &AtomicBool::new(false));
+    let answer = run.unwrap().unwrap().answer().clone();
+    assert_eq!(
+        (answer.score.error, answer.predictions),
+        (fitted.held_out_error(), None)
+    );
 }
 
 #[test]
