@@ -109,7 +109,8 @@ fn nearest_neighbours_give_the_subsets_and_classes_of_a_run_without_a_pipeline()
         for search in &mut piped.searches[..5] {
             assert!(search.predictions.take().is_some() && search.model.take() == Some(ModelChoice::Knn));
         }
-        assert_eq!(piped, plain, "{algorithm}");
+        // A pipeline's predictions are kept with each search, and are not pooled into an AUC.
+        assert_eq!(piped, RunResult { auc: None, ..plain }, "{algorithm}");
     }
 }
 
