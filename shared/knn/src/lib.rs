@@ -23,7 +23,8 @@
 //! | k-d tree | Many equal rows, or many rows in few columns | `kd_tree` merges equal rows, and prunes distant ones by their bounding boxes. If a sample of searches is too slow, another route takes over. |
 //!
 //! On very many noisy columns, quantized distances leave so much in doubt that exact ones are faster. A table learns
-//! from how many columns on that is so (`distance::width_limit`).
+//! from how many columns on that is so (`distance::width_limit`). If the table is short, they are summed a few
+//! columns at a time while the next ones load (`distance::streamed`).
 //!
 //! The prequantized and delta routes need one scale for the whole table, so they are not taken if its columns differ
 //! much in range, as unscaled data usually does. Memory is linear in rows, except that the delta route keeps a matrix of
@@ -62,6 +63,7 @@ mod instructions;
 mod kd_tree;
 mod kernel;
 mod lanes;
+mod prefetch;
 pub mod reference;
 mod response;
 mod route;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut, Range};
 
-const CACHE_LINE: usize = 64;
+pub const CACHE_LINE: usize = 64;
 /// A larger buffer is freed, so that one large dataset does not hold memory for good.
 const MAX_POOLED_BYTES: usize = 16 << 20;
 const MAX_POOLED_BUFFERS: usize = 12;

@@ -7,9 +7,9 @@ use fearless_simd::prelude::*;
 
 use super::quantizer::ErrorBound;
 use super::sparse::{self, SparseBlocks};
-use super::{DistanceMatrix, PairDistance, ROW_UNROLL, Summation, ternary};
+use super::{DistanceMatrix, PairDistance, ROW_UNROLL, Summation, streamed, ternary};
 use crate::block::{Block, gather_words};
-use crate::lanes::{Lanes, load};
+use crate::lanes::Lanes;
 use crate::rule::Metric;
 use crate::scratch::Scratch;
 use crate::table::{FeatureIndex, SortedTable};
@@ -18,10 +18,6 @@ use crate::table::{FeatureIndex, SortedTable};
 const COPIED_COLUMNS: usize = 8;
 /// Up to so many blocks, the CPU keeps up with writes to each, and one column is copied at a time.
 const MAX_SHORT_BLOCKS: usize = 16;
-/// A table of at most so many rows, with more selected values than fit the cache, is summed a few columns at a time.
-const MAX_STREAMED_ROWS: usize = 512;
-const MIN_STREAMED_VALUES: usize = 200_000;
-const STREAMED_COLUMNS: usize = 128;
 
 /// Exact distances on the selected columns, which are packed so that each block of rows is contiguous.
 pub struct ExactDistance<L> {
@@ -59,20 +55,31 @@ impl<L: Lanes> ExactDistance<L> {
                 || SparseBlocks::new(lanes, table, features),
             )
         {
-            let summation = Summation::new(table.rule.metric, table.column_stats(features));
+            let summation = Summation::of_table(table, features);
             (
                 Packing::Sparse(summation, blocks),
                 features.len(),
                 Scratch::uncleared(0),
             )
-        } else if table.rows <= MAX_STREAMED_ROWS && table.rows * features.len() >= MIN_STREAMED_VALUES {
+        } else if streamed::applies_to(table, features) {
             (
-                Packing::Summed(Self::stream(lanes, table, features)),
+                Packing::Summed(streamed::distances(lanes, table, features)),
                 0,
                 Scratch::uncleared(0),
             )
         } else {
-            return Self::of_floats(lanes, table, features);
+            let packed = lanes.vectorize(
+                #[inline(always)]
+                || match table.rows.div_ceil(L::COUNT) {
+                    ..=MAX_SHORT_BLOCKS => pack_floats::<L, 1>(table, features),
+                    _ => pack_floats::<L, COPIED_COLUMNS>(table, features),
+                },
+            );
+            (
+                Packing::Floats(Summation::of_table(table, features)),
+                features.len(),
+                packed,
+            )
         };
         Self {
             lanes,
@@ -80,40 +87,6 @@ impl<L: Lanes> ExactDistance<L> {
             block_len: vectors * L::COUNT,
             packed,
         }
-    }
-
-    fn of_floats(lanes: L, table: &SortedTable, features: &[FeatureIndex]) -> Self {
-        let packed = lanes.vectorize(
-            #[inline(always)]
-            || match table.rows.div_ceil(L::COUNT) {
-                ..=MAX_SHORT_BLOCKS => pack_floats::<L, 1>(table, features),
-                _ => pack_floats::<L, COPIED_COLUMNS>(table, features),
-            },
-        );
-        Self {
-            lanes,
-            packing: Packing::Floats(Summation::new(table.rule.metric, table.column_stats(features))),
-            block_len: features.len() * L::COUNT,
-            packed,
-        }
-    }
-
-    /// Sums all distances, with each part of the columns packed only while it is in use.
-    fn stream(lanes: L, table: &SortedTable, features: &[FeatureIndex]) -> DistanceMatrix {
-        let strip_len = table.rows.next_multiple_of(L::COUNT) * L::COUNT;
-        let mut strips = Scratch::filled(table.queries.div_ceil(L::COUNT) * strip_len, 0);
-        for features in features.chunks(STREAMED_COLUMNS) {
-            let part = Self::of_floats(lanes, table, features);
-            for (block, strip) in strips.chunks_exact_mut(strip_len).enumerate() {
-                let rows = DistanceMatrix::rows_of_strip::<L>(table, block);
-                let out = &mut strip[rows.start * L::COUNT..];
-                part.add_up(Block::Aligned(block), rows, Output::Added, out);
-            }
-        }
-        DistanceMatrix::new(lanes, table, &|block, rows, out| {
-            let summed = &strips[block * strip_len..][rows.start * L::COUNT..strip_len];
-            out[..summed.len()].copy_from_slice(summed);
-        })
     }
 
     #[inline(always)]
@@ -129,12 +102,8 @@ impl<L: Lanes> ExactDistance<L> {
         &self.packed[block * self.block_len..][..self.block_len]
     }
 
-    fn add_up(&self, block: Block, rows: Range<usize>, output: Output, out: &mut [i32]) {
-        let (lanes, zeros) = (self.lanes, [self.lanes.int(0); ROW_UNROLL]);
-        let kept_bits = match output {
-            Output::Keys { tag_mask } => !tag_mask,
-            Output::Added => !0,
-        };
+    fn add_up(&self, block: Block, rows: Range<usize>, kept_bits: i32, out: &mut [i32]) {
+        let lanes = self.lanes;
         lanes.vectorize(
             #[inline(always)]
             move || match &self.packing {
@@ -143,14 +112,10 @@ impl<L: Lanes> ExactDistance<L> {
                     Self::for_groups(
                         (rows, kept_bits, out),
                         #[inline(always)]
-                        |first, out| {
-                            let so_far = match output {
-                                Output::Added => load::<L, ROW_UNROLL>(lanes, out),
-                                Output::Keys { .. } => zeros,
-                            };
+                        |first| {
                             let rows = floats(self.block(first / L::COUNT));
                             let columns = queries.chunks_exact(L::COUNT).zip(rows.chunks_exact(L::COUNT));
-                            sum_columns(lanes, summation, so_far, columns, first)
+                            sum_columns(lanes, summation, columns, first)
                         },
                     );
                 }
@@ -159,9 +124,9 @@ impl<L: Lanes> ExactDistance<L> {
                     Self::for_groups(
                         (rows, kept_bits, out),
                         #[inline(always)]
-                        |first, _| {
+                        |first| {
                             let columns = blocks.columns::<L>(&queries, first / ROW_UNROLL, &mut buffer);
-                            sum_columns(lanes, summation, zeros, columns, first)
+                            sum_columns(lanes, summation, columns, first)
                         },
                     );
                 }
@@ -170,7 +135,7 @@ impl<L: Lanes> ExactDistance<L> {
                     Self::for_groups(
                         (rows, kept_bits, out),
                         #[inline(always)]
-                        |first, _| {
+                        |first| {
                             ternary::distances(lanes, *metric, queries, self.block(first / L::COUNT), first % L::COUNT)
                         },
                     );
@@ -189,16 +154,16 @@ impl<L: Lanes> ExactDistance<L> {
         );
     }
 
-    /// Writes the `distances` to each group of rows. It is given the group's first row and its output.
+    /// Writes the `distances` to each group of rows. It is given the group's first row.
     #[inline(always)]
     fn for_groups(
         (rows, kept_bits, out): (Range<usize>, i32, &mut [i32]),
-        mut distances: impl FnMut(usize, &[i32]) -> [L::Ints; ROW_UNROLL],
+        mut distances: impl FnMut(usize) -> [L::Ints; ROW_UNROLL],
     ) {
         let groups = rows.start / ROW_UNROLL..rows.end.div_ceil(ROW_UNROLL);
         let out = &mut out[groups.start * ROW_UNROLL % L::COUNT * L::COUNT..];
         for (group, out) in groups.zip(out.chunks_exact_mut(ROW_UNROLL * L::COUNT)) {
-            let distances = distances(group * ROW_UNROLL, out);
+            let distances = distances(group * ROW_UNROLL);
             for (distances, out) in distances.into_iter().zip(out.chunks_exact_mut(L::COUNT)) {
                 (distances & kept_bits).store_slice(out);
             }
@@ -211,32 +176,22 @@ impl<L: Lanes> ExactDistance<L> {
 fn sum_columns<'a, L: Lanes>(
     lanes: L,
     summation: &Summation,
-    so_far: [L::Ints; ROW_UNROLL],
     columns: impl Iterator<Item = (&'a [f32], &'a [f32])>,
     first: usize,
 ) -> [L::Ints; ROW_UNROLL] {
     let lane = first % L::COUNT / ROW_UNROLL * ROW_UNROLL;
     summation.distances(
         lanes,
-        so_far,
+        [lanes.int(0); ROW_UNROLL],
         columns,
         #[inline(always)]
         |(queries, rows), row| lanes.floats(queries) - rows[lane + row],
     )
 }
 
-/// What becomes of computed distances.
-#[derive(Clone, Copy)]
-enum Output {
-    /// They replace the output, with room for a tag.
-    Keys { tag_mask: i32 },
-    /// They continue the sums in the output. The packing must be of plain floats.
-    Added,
-}
-
 impl<L: Lanes> PairDistance for ExactDistance<L> {
     fn compute(&self, block: Block, rows: Range<usize>, tag_mask: i32, out: &mut [i32]) {
-        self.add_up(block, rows, Output::Keys { tag_mask }, out);
+        self.add_up(block, rows, !tag_mask, out);
     }
 
     fn gathered_len(&self) -> usize {

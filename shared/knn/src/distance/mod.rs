@@ -7,6 +7,7 @@ mod quantized;
 pub mod quantized_table;
 pub mod quantizer;
 pub mod sparse;
+mod streamed;
 mod summation;
 pub mod ternary;
 pub mod width_limit;

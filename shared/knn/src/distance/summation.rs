@@ -6,6 +6,7 @@ use super::ROW_UNROLL;
 use crate::column::ColumnStats;
 use crate::lanes::Lanes;
 use crate::rule::Metric;
+use crate::table::{FeatureIndex, SortedTable};
 
 /// How the differences in some columns add up to a distance: [`Metric::add`] for vectors.
 pub struct Summation {
@@ -23,6 +24,12 @@ impl Summation {
             Vec::new()
         };
         Self { metric, caps }
+    }
+
+    /// That of some of a table's features. Their statistics are read only if some column is capped.
+    pub fn of_table(table: &SortedTable, features: &[FeatureIndex]) -> Self {
+        let checked = if table.has_capped_column { features } else { &[] };
+        Self::new(table.rule.metric, table.column_stats(checked))
     }
 
     /// The distances from a vector of queries to a few rows, a vector for each row. The columns add to `so_far`.

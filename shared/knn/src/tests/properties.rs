@@ -392,6 +392,16 @@ fn wide_rows_at_the_corners_where_integer_sums_are_largest() {
 #[test]
 fn enough_columns_to_be_streamed() {
     for_seeds(2, |random| uniform(random, (6000, 37)));
+    // Two panels, and a categorical column in only one of the steps.
+    for_seeds(1, |random| {
+        let mut case = uniform(random, (2900, 70));
+        case.rows.categorical[100] = true;
+        case.rows
+            .columns
+            .row_mut(100)
+            .mapv_inplace(|value| (value * 9.0).floor());
+        case
+    });
 }
 
 #[test]
