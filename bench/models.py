@@ -16,6 +16,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from studies import print_heading, print_row
 
 import swarmsift
 
@@ -91,7 +92,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     print("Milliseconds of CPU time for one evaluation.\n")
     headings = ["5 folds", "scikit-learn", "ratio", "leave-one-out", "scikit-learn", "ratio"]
-    kernel.print_heading("Model", "Data (rows x selected)", *headings)
+    print_heading("Model", "Data (rows x selected)", *headings)
     for model in arguments.models:
         for file, selected, _ in kernel.AGAINST_NUMPY:
             x, labels = kernel.load(next(arguments.data.rglob(file)))
@@ -103,7 +104,7 @@ def main() -> None:
                 own = ours(model, x, labels, selected, folds, arguments.rounds)
                 theirs = scikit_learn(model, subset, labels, folds, arguments.rounds)
                 cells += [kernel.figure(own * 1e3), kernel.figure(theirs * 1e3), kernel.figure(theirs / own)]
-            kernel.print_row(model, f"{Path(file).stem} ({len(x):,} x {selected:,})", *cells)
+            print_row(model, f"{Path(file).stem} ({len(x):,} x {selected:,})", *cells)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ See docs/benchmarks.md.
 """
 
 # This comes first because it sets up OpenBLAS, which NumPy loads.
-from kernel import figure, load, print_heading, print_row
+from kernel import figure, load
 
 # isort: split
 
@@ -27,6 +27,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import MinMaxScaler
 from sklearn_genetic import GAFeatureSelectionCV
+from studies import print_heading, print_row
 
 import swarmsift
 
@@ -72,7 +73,7 @@ def genetic_opt(x: Floats, y: Integers, seed: int) -> Mask:
 
 
 def sift(x: Floats, y: Integers, seed: int) -> Mask:
-    return swarmsift.SiftSelector(max_features=PANEL_SIZE, random_state=seed).fit(x, y).get_support()
+    return np.asarray(swarmsift.SiftSelector(max_features=PANEL_SIZE, random_state=seed).fit(x, y).get_support())
 
 
 def k_best(x: Floats, y: Integers, _seed: int) -> Mask:
