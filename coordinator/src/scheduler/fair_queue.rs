@@ -49,6 +49,8 @@ struct StudyQueue {
     usage: f64,
     /// The estimated seconds of its turns in progress, which `usage` includes.
     prepaid: f64,
+    /// Whether no worker could do any of its waiting runs. It then takes no part of its owner's share.
+    is_stuck: bool,
     lanes: Vec<Lane>,
     /// The position in `lanes` for each dataset and algorithm.
     lane_of_cell: HashMap<(u32, u32), usize>,
@@ -184,6 +186,16 @@ impl FairQueue {
         count
     }
 
+    /// Notes which studies have waiting runs of which none passes `can_run`.
+    pub fn mark_stuck(&mut self, can_run: impl Fn(RunRef, &Needs) -> bool) {
+        for (&study, queue) in &mut self.queues {
+            let has_work = queue
+                .fronts(study)
+                .any(|(queued, lane)| can_run(queued.run, &lane.needs));
+            queue.is_stuck = !has_work && !queue.is_empty();
+        }
+    }
+
     /// The run whose turn is next, among those that pass `can_begin`.
     pub fn peek(&self, can_begin: impl Fn(RunRef, &Needs) -> bool) -> Option<QueuedRun> {
         let next = self.queues.iter().filter_map(|(&study, queue)| {
@@ -242,10 +254,11 @@ impl FairQueue {
         }
     }
 
-    /// How many studies the owner of this one has here.
+    /// How many studies divide the share of this one's owner.
     fn owners_studies(&self, study: ActivationId) -> f64 {
         let owner = self.queues.get(&study).map(|queue| &queue.owner);
-        self.queues.values().filter(|queue| Some(&queue.owner) == owner).count() as f64
+        let owned = self.queues.iter().filter(|(_, queue)| Some(&queue.owner) == owner);
+        owned.filter(|(id, queue)| **id == study || !queue.is_stuck).count() as f64
     }
 }
 

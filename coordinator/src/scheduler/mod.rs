@@ -317,6 +317,9 @@ impl Scheduler {
     pub fn tick(&mut self, now: Time) {
         self.worker_pool.expire(now, self.policy.lease, &mut self.actions);
         self.worker_pool.relieve_blocked_workers(now, &mut self.actions);
+        let pool = &self.worker_pool;
+        let can_run = |run, needs: &Needs| pool.shortage(Demand::new(run, needs, JobKind::Advance)).is_none();
+        self.fair_queue.mark_stuck(can_run);
         self.schedule(now);
         self.worker_pool.steal_and_speculate(now, &mut self.actions);
         self.worker_pool.relieve_stalled_workers(now, &mut self.actions);

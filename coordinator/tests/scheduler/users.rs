@@ -61,3 +61,18 @@ fn a_limited_user_gets_most_of_their_cores_and_no_more_however_short_the_runs() 
     }
     assert!(wrong.is_empty(), "{wrong:?}");
 }
+
+#[test]
+fn a_study_that_no_worker_can_run_takes_nothing_from_its_owners_share() {
+    let runs = vec![run_of(millis(100)); 1000];
+    let mut simulation = simulation(Dispatch::Runs, &[LOW_LATENCY], runs.clone());
+    submit(&mut simulation, 1, runs);
+    let lacks_code = RunProfile {
+        code: 1,
+        ..run_of(millis(100))
+    };
+    submit(&mut simulation, 2, vec![lacks_code]);
+    simulation.run_until(millis(90_000));
+    let (ada, bo) = (ended(&simulation, 0), ended(&simulation, 1));
+    assert!(ada.abs_diff(bo) < (ada + bo) / 8, "{ada} and {bo}");
+}

@@ -113,6 +113,14 @@ struct WorkerState {
     priority: Option<Priority>,
 }
 
+impl WorkerState {
+    /// How long a new job would wait at least, on a worker with no idle thread. Those that run may be about to end.
+    fn queue_time(&self) -> Duration {
+        let (jobs, threads) = (self.assigned.len() as u32, self.threads as u32);
+        self.work / jobs * (jobs - threads) / threads
+    }
+}
+
 #[derive(Default)]
 pub struct WorkerPool {
     workers: BTreeMap<WorkerId, WorkerState>,
@@ -325,7 +333,7 @@ impl WorkerPool {
             let share = if went_to_idle_thread || work == PREFETCH {
                 CoreShare::WHOLE
             } else {
-                CoreShare::queued(work, worker.work / worker.threads as u32)
+                CoreShare::queued(work, worker.queue_time())
             };
             self.core_limits.acquire(&job.needs.capabilities, attempt_id, share);
         }
