@@ -161,7 +161,7 @@ fn a_killed_coordinator_resumes_by_itself_and_everyone_finds_it_again() {
 /// One run of a few seconds.
 const LONG_RUN: &str = "
 seeds = 1
-budget.evaluations = 40000
+budget.evaluations = 600000
 datasets = [{ path = 'breast-cancer.csv' }]
 algorithms = [{ name = 'random' }]";
 

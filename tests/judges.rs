@@ -109,7 +109,7 @@ fn a_cluster_judges_each_users_runs_apart_and_carries_on_after_kills() {
 
     let cluster = Cluster::start(&sandbox, "");
     let (ada, bo) = (cluster.grant("user", "ada"), cluster.grant("user", "bo"));
-    let _worker = sandbox.spawn(&format!("worker --threads 1 {ada}"));
+    let worker = sandbox.spawn(&format!("worker --threads 1 {ada}"));
     sandbox.ok(&format!("submit judged.toml --wait --out ada {ada}"));
     let of_bo = &sandbox.json(&format!("status {bo}"))["studies"][0]["judgements"];
     assert!(of_bo["total"] == 160 && of_bo["finished"] == 0, "{of_bo}");
@@ -119,4 +119,14 @@ fn a_cluster_judges_each_users_runs_apart_and_carries_on_after_kills() {
     assert_eq!(sandbox.rows("local/judges.csv").len(), 160);
     assert_eq!(files(&sandbox, "ada"), files(&sandbox, "local"));
     assert_eq!(files(&sandbox, "fetched"), files(&sandbox, "local"));
+
+    // Her other study keeps the runs, but not the judgements.
+    drop(worker);
+    sandbox.ok(&format!("delete judged {ada}"));
+    sandbox.ok(&format!("submit judged.toml {ada}"));
+    let again = &sandbox.json(&format!("status {ada}"))["studies"][1];
+    assert!(
+        again["finished"] != 0 && again["judgements"]["finished"] == 0,
+        "{again}"
+    );
 }

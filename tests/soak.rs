@@ -15,12 +15,12 @@ const MAX_COORDINATOR_BYTES: u64 = 300_000_000;
 const RUNS: usize = 120;
 const ADA: &str = "
 seeds = 20
-budget.evaluations = 300
+budget.evaluations = 15000
 datasets = [{ path = 'breast-cancer.csv' }]
 algorithms = [{ name = 'ali-choash' }, { name = 'ecapsa' }, { name = 'random' }]";
 const BO: &str = "
 seeds = 15
-budget.evaluations = 300
+budget.evaluations = 15000
 datasets = [{ path = 'breast-cancer.csv' }, { path = 'wine.csv' }]
 algorithms = [{ name = 'ga' }, { name = 'gwo', islands.count = 2 }]";
 

@@ -73,6 +73,8 @@ pub fn verify(path: &Path, options: &VerifyOptions, observer: &mut dyn Observer)
         .filter(|&some| some < all_seeds.len());
     if let Some(some) = some_seeds {
         spec.seeds = Seeds::List(all_seeds[..some].to_vec());
+        // Imported results have no rows in the one table that is then compared.
+        spec.algorithms.retain(|algorithm| algorithm.results.is_none());
     }
     let study = Study::load(&spec, &options.cache, observer)?;
     check_datasets(&study, &manifest)?;

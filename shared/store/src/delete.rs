@@ -12,11 +12,23 @@ use crate::{StoreError, StoreErrorKind, Writer};
 /// The value of `PRAGMA auto_vacuum` under which free pages can be cut off without rewriting the file.
 const INCREMENTAL: i64 = 2;
 
+/// What one study has and no other.
+struct Unshared {
+    cells: HashSet<Digest>,
+    /// Pairs of a cell and a judge. Another study may have the cell without that judge.
+    judged_cells: HashSet<(Digest, Digest)>,
+    datasets: HashSet<Digest>,
+}
+
 impl Writer {
     /// Removes a study and whatever no other study uses, and gives the space back. `release` is called first for each
     /// such dataset, because on a full disk even deleting needs room for SQLite's journal.
     pub fn delete_study(&mut self, id: StudyId, mut release: impl FnMut(Digest)) -> Result<(), StoreError> {
-        let (cells, datasets) = self.used_only_by(id)?;
+        let Unshared {
+            cells,
+            judged_cells,
+            datasets,
+        } = self.used_only_by(id)?;
         for &dataset in &datasets {
             release(dataset);
         }
@@ -33,6 +45,11 @@ impl Writer {
             delete_cells(change, &["failures"], &cells)?;
             // Zeroing the runs' pages would need a journal of their size, and they are cut off below.
             change.pragma_update(None, "secure_delete", "FAST")?;
+            for (cell, judge) in &judged_cells {
+                change
+                    .prepare_cached("DELETE FROM judgements WHERE cell = ? AND judge = ?")?
+                    .execute([cell.0, judge.0])?;
+            }
             delete_cells(change, &["runs", "checkpoints", "judgements"], &cells)
         })?;
         match self.exclusively(release_free_pages) {
@@ -46,8 +63,7 @@ impl Writer {
         }
     }
 
-    /// The cells and datasets that no other study has.
-    fn used_only_by(&self, id: StudyId) -> Result<(HashSet<Digest>, HashSet<Digest>), StoreError> {
+    fn used_only_by(&self, id: StudyId) -> Result<Unshared, StoreError> {
         let store = self.reader();
         let own = store.intact_study(id)?;
         let (mut cells, mut datasets): (HashSet<Digest>, HashSet<Digest>) = match &own {
@@ -58,6 +74,7 @@ impl Writer {
             // A damaged plan no longer says what is its own, so all that no intact study uses goes with it.
             None => (store.query(all_cells)?, store.datasets()?),
         };
+        let mut judged_cells: HashSet<_> = own.iter().flat_map(|study| study.plan.judged_cells()).collect();
         for other in store.studies()?.into_iter().filter(|&other| other != id) {
             let Some(other) = store.intact_study(other)? else {
                 continue;
@@ -65,16 +82,24 @@ impl Writer {
             for cell in other.plan.stored_cells() {
                 cells.remove(&cell);
             }
+            for pair in other.plan.judged_cells() {
+                judged_cells.remove(&pair);
+            }
             for dataset in &other.plan.datasets {
                 datasets.remove(&dataset.digest);
             }
         }
-        Ok((cells, datasets))
+        Ok(Unshared {
+            cells,
+            judged_cells,
+            datasets,
+        })
     }
 }
 
 fn all_cells(connection: &Connection) -> Result<HashSet<Digest>, StoreErrorKind> {
-    let sql = "SELECT cell FROM runs UNION SELECT cell FROM failures UNION SELECT cell FROM checkpoints";
+    let sql = "SELECT cell FROM runs UNION SELECT cell FROM failures UNION SELECT cell FROM checkpoints \
+               UNION SELECT cell FROM judgements";
     let mut query = connection.prepare(sql)?;
     let cells = query.query_map([], |row| row.get(0).map(Digest))?;
     Ok(cells.collect::<Result<_, _>>()?)

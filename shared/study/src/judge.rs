@@ -46,8 +46,14 @@ impl Plan {
 
     /// Every cell, and its [`judging_cell`] for each judge.
     pub fn stored_cells(&self) -> impl Iterator<Item = Digest> {
-        let of_judges = move |cell| (0..self.judges.len()).map(move |judge| judging_cell(cell, self.judge_id(judge)));
-        self.cells().chain(self.cells().flat_map(of_judges))
+        let judgings = self.judged_cells().map(|(cell, judge)| judging_cell(cell, judge));
+        self.cells().chain(judgings)
+    }
+
+    /// Each pair of a cell and a judge's identity, under which judgements are stored.
+    pub fn judged_cells(&self) -> impl Iterator<Item = (Digest, Digest)> {
+        let of_judges = move |cell| (0..self.judges.len()).map(move |judge| (cell, self.judge_id(judge)));
+        self.cells().flat_map(of_judges)
     }
 
     /// All that a worker needs to judge the run that had this `result`.

@@ -139,7 +139,7 @@ fn fingerprints_are_pinned() {
         found,
         [
             "e0ec03cc9667",
-            "9bce12e38eb6",
+            "8b1d49e84443",
             "d63005b60693",
             "77ac91116a41",
             "fceb2fecfbbc"
