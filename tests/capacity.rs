@@ -77,7 +77,7 @@ fn a_run_that_fits_no_worker_waits_with_the_reason_while_other_studies_finish() 
 
     sandbox.write(
         "long.toml",
-        wine_study("seeds = 1\nbudget.iterations = 1000000", &["name = 'gwo'"]),
+        wine_study("seeds = 10000\nbudget.iterations = 1000", &["name = 'gwo'"]),
     );
     cluster.spawn("submit long.toml").succeed();
     let dashboard = Dashboard::start(&sandbox, Cluster::ACCESS);
