@@ -191,3 +191,12 @@ def test_a_continuous_target_has_regressors_as_judges_and_gives_an_optimizer_its
 def test_a_run_that_does_not_fit_in_memory_is_refused_with_the_keyword(wine, clinic):
     with pytest.raises(ValueError, match="allow more with `memory`"):
         swarmsift.run(study_of(wine, clinic), memory=1)
+
+
+@pytest.mark.filterwarnings("ignore:.*separate the classes")
+@pytest.mark.parametrize("classes", [[1, 2], ["1.1", "1.10"]])
+def test_predictions_keep_the_classes_apart(classes):
+    y = np.array(classes * 15)
+    X = np.random.default_rng(0).normal(size=(30, 3)) + 9 * (y == classes[0])[:, None]
+    predictions = swarmsift.run(study_of({"X": X, "y": y}), progress=False).predictions("data")
+    assert list(predictions["actual"]) == list(y[predictions["row"]]) == list(predictions["predicted"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -75,13 +76,14 @@ class Results:
         if self._stored is None and self.folder is None:
             raise ValueError("a copy of results in memory has no predictions; give `run` a folder as `out`")
         stored = self._stored or _core.Results(Path(self.folder or ""))
-        return pd.read_csv(
-            io.BytesIO(stored.predictions(dataset, judge)),
-            dtype={"dataset": str, "algorithm": str},
-            float_precision="round_trip",
-            keep_default_na=False,
-            na_values=[""],
-        )
+        text, labels = stored.predictions(dataset, judge), ["actual", "predicted"]
+        read = partial(pd.read_csv, keep_default_na=False, na_values=[""])
+        table = read(io.BytesIO(text), dtype={"dataset": str, "algorithm": str})
+        as_text = read(io.BytesIO(text), usecols=labels, dtype=str)
+        # Classes such as 1.1 and 1.10 differ only as text.
+        if len(pd.unique(table[labels].to_numpy().ravel())) != len(pd.unique(as_text.to_numpy().ravel())):
+            table[labels] = as_text
+        return table
 
     def __repr__(self) -> str:
         return self._text

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use swarmsift_types::{ARCHIPELAGO, Command, Islands, Prefilter, PythonCode, Settings, Value};
 
 use super::decode::{allow_only, from_table};
-use super::{KeyError, Mistake, SpecOrigin, SpecValue, Table};
+use super::{KeyError, SpecErrorKind, SpecOrigin, SpecValue, Table};
 use crate::Registry;
 
 /// The keys of an algorithm's table that are not its parameters.
@@ -105,7 +105,7 @@ impl AlgorithmSpec {
             let known = match name {
                 ARCHIPELAGO => Vec::new(),
                 name => resolver.registry.parameter_names(name).map_err(|unknown| KeyError {
-                    mistake: Mistake::UnknownAlgorithm,
+                    kind: SpecErrorKind::UnknownAlgorithm,
                     ..KeyError::new("name", unknown)
                 })?,
             };

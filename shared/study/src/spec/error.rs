@@ -8,7 +8,7 @@ use crate::RangeError;
 /// The kinds of mistake that an interface tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Mistake {
+pub enum SpecErrorKind {
     UnknownAlgorithm,
     Other,
 }
@@ -20,7 +20,7 @@ pub struct KeyError {
     /// The keys and list positions that lead to the value. It is empty for the table at hand as a whole.
     pub path: Vec<String>,
     pub message: String,
-    pub mistake: Mistake,
+    pub kind: SpecErrorKind,
 }
 
 impl KeyError {
@@ -29,7 +29,7 @@ impl KeyError {
         Self {
             path: key.split_terminator('.').map(str::to_owned).collect(),
             message: message.to_string(),
-            mistake: Mistake::Other,
+            kind: SpecErrorKind::Other,
         }
     }
 
@@ -59,24 +59,24 @@ pub struct SpecError {
     /// What is wrong.
     pub message: String,
     /// The kind of mistake.
-    pub mistake: Mistake,
+    pub kind: SpecErrorKind,
 }
 
 impl SpecError {
     /// Whether the study names an algorithm that does not exist.
     pub fn is_unknown_algorithm(&self) -> bool {
-        self.mistake == Mistake::UnknownAlgorithm
+        self.kind == SpecErrorKind::UnknownAlgorithm
     }
 }
 
 impl From<KeyError> for SpecError {
-    fn from(KeyError { path, message, mistake }: KeyError) -> Self {
+    fn from(KeyError { path, message, kind }: KeyError) -> Self {
         Self {
             file: None,
             line: None,
             key: path.join("."),
             message,
-            mistake,
+            kind,
         }
     }
 }

@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub use algorithms::{AlgorithmSpec, PythonSource};
 pub use datasets::{DataSource, DatasetSpec, ReadDataset};
 pub use decode::from_table;
-pub use error::{KeyError, Mistake, SpecError};
+pub use error::{KeyError, SpecError, SpecErrorKind};
 pub use imported::ImportRequest;
 pub use models::MODELS;
 pub use seeds::Seeds;

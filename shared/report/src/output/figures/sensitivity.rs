@@ -21,6 +21,8 @@ struct Sweep<'a> {
     /// Its values: ascending if they are numbers, and otherwise in the study's order.
     values: Vec<&'a SweptValue>,
     lines: Vec<Line<'a>>,
+    /// The number of algorithms that have no line.
+    left_out: usize,
 }
 
 /// The settings of one `[[algorithms]]` table.
@@ -73,8 +75,14 @@ impl<'a> Sweep<'a> {
             }
             lines.last_mut()?.algorithms[values.iter().position(|known| is_same(known, value))?].push(algorithm);
         }
+        let left_out = lines.len().saturating_sub(MAX_LINES);
         lines.truncate(MAX_LINES);
-        (values.len() > 1).then_some(Self { results, values, lines })
+        (values.len() > 1).then_some(Self {
+            results,
+            values,
+            lines,
+            left_out,
+        })
     }
 
     fn key(&self, line: &Line) -> LegendEntry {
@@ -151,9 +159,13 @@ impl<'a> Sweep<'a> {
             true => "Means over seeds and over the other swept settings, with a band of one standard error over seeds.",
             false => super::curves::BAND_NOTE,
         };
+        let left_out = match self.left_out {
+            0 => String::new(),
+            _ => format!(" Only the first {MAX_LINES} algorithms are drawn."),
+        };
         Figure {
             title: format!("Sensitivity of {} to {setting}", metric.noun()),
-            caption: format!("{spread} The values are evenly spaced."),
+            caption: format!("{spread} The values are evenly spaced.{left_out}"),
             data: tagged_data(results, [metric.name(), "sd", "runs"], rows),
             drawing: with_footnotes(results, chart.draw(), drawn),
         }
