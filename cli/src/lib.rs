@@ -22,7 +22,7 @@ use crate::terminal::output::{self, Output};
 use crate::terminal::progress::Progress;
 pub use crate::terminal::progress::{damaged_run_notice, waiting_notice};
 
-/// Finds small sets of columns that classify well, and compares the algorithms that search for them.
+/// Finds small sets of columns that predict well, and compares the algorithms that search for them.
 #[derive(Parser)]
 #[command(
     name = "swarmsift",

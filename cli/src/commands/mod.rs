@@ -31,7 +31,7 @@ pub enum Command {
     Inspect(Box<inspect::Args>),
     /// Pick a small set of features from a table, and estimate how well they do on new rows
     Select(Box<select::Args>),
-    /// Classify new rows with the features that `select` saved
+    /// Predict new rows with the features and the model that `select` saved
     Predict(Box<predict::Args>),
     /// Cross-validate given subsets of features
     Score(Box<score::Args>),

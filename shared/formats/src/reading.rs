@@ -273,11 +273,11 @@ impl Loaded {
         let outside_largest_class = rows - targets.class_counts(0..rows).into_iter().max()?;
         (minority * 10 <= outside_largest_class && self.reading.group_names.len() < rows).then(|| {
             if targets.task() == Task::Regression {
-                return "The group all but decides the target, so what differs between groups may pass for a link to it."
+                return "The group nearly decides the target, so what differs between groups may pass for a link to it."
                     .to_owned();
             }
             format!(
-                "The group all but decides the class: {} of {rows} rows have their group's usual class, \
+                "The group nearly decides the class: {} of {rows} rows have their group's usual class, \
                  so what differs between groups may pass for a difference between classes.",
                 rows - minority
             )

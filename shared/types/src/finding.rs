@@ -16,7 +16,7 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum FindingKind {
-    /// One feature all but decides the class or the target.
+    /// One feature nearly decides the class or the target.
     GivesLabelAway,
     /// One feature of few levels gives the class of nearly all rows.
     NearlyGivesLabelAway,

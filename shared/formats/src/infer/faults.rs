@@ -95,6 +95,8 @@ pub(super) fn not_a_number(
             "the file was said to have no header, but this may be a column's name; if not, {}",
             missing_remedy(&text)
         )
+    } else if purpose == Purpose::ModelInput && table.container == Container::Memory {
+        "the model needs numbers in this column, with NaN for no value".to_owned()
     } else if purpose == Purpose::Label && !resembles_number(&text) {
         format!(
             "correct it, or leave out its rows with {}",

@@ -192,7 +192,7 @@ fn groups_are_read_exactly_and_are_no_feature() {
     let batches = table("batch,a,class", 12, |row| format!("b{},{row}.5,{}", row / 3, row / 6));
     assert_says(
         &load(&batches, "--group batch").summary().spelt(),
-        &["all but decides the class"],
+        &["nearly decides the class"],
     );
     assert_refused(
         batches.replacen("b1", "", 1),

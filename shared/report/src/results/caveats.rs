@@ -1,5 +1,7 @@
 //! What a reader must know before relying on the results.
 
+use std::collections::HashMap;
+
 use swarmsift_stats::{ALPHA, Test, is_imbalanced, pairs_needed};
 
 use super::Analysis;
@@ -15,6 +17,7 @@ pub fn caveats(analysis: &Analysis) -> Vec<String> {
         optimistic(results),
         shuffled(results),
         fixed_test_rows(results),
+        repeated_datasets(results),
         unfinished(results),
         failed(results),
         unranked(analysis),
@@ -71,6 +74,20 @@ fn fixed_test_rows(results: &ResultGrid) -> Option<String> {
     let names = list(fixed.map(|dataset| &dataset.entry.name));
     (!names.is_empty()).then(|| {
         format!("In {names} every seed has the same test rows. So intervals and p-values show how the searches vary, and not how another sample would.")
+    })
+}
+
+fn repeated_datasets(results: &ResultGrid) -> Option<String> {
+    let mut first_names = HashMap::new();
+    let entries = results.datasets.iter().map(|dataset| dataset.entry);
+    let pairs = list(entries.filter_map(|entry| {
+        let first = *first_names
+            .entry((entry.digest, entry.max_features, &entry.keep))
+            .or_insert(&entry.name);
+        (*first != entry.name).then(|| format!("{} (as {first})", entry.name))
+    }));
+    (!pairs.is_empty()).then(|| {
+        format!("Some datasets have the same values as another, so tests across datasets count them twice: {pairs}.")
     })
 }
 

@@ -377,3 +377,11 @@ fn the_headline_gives_the_share_that_groups_really_hold_out() {
     );
     assert!(report(Protocol::NestedCv).contains("from 4 outer folds"));
 }
+
+#[test]
+fn a_dataset_that_is_given_twice_is_pointed_out() {
+    let mut design = design(&["x", "y"], &["a", "b"], 2);
+    assert!(!warns(&TestStudy::new(design.clone(), staircase).report(), "twice"));
+    design.datasets[1].digest = design.datasets[0].digest;
+    assert!(warns(&TestStudy::new(design, staircase).report(), "twice: y (as x)"));
+}

@@ -86,7 +86,8 @@ impl<'a> ConvergenceGrids<'a> {
         let left_out = match results.computed() {
             all if all == drawn.len() => String::new(),
             all => format!(
-                " It shows {} of the {all} algorithms: the best of those that have such a curve, and the control's fitness settings.",
+                " It shows {} of the {all} algorithms. The others rank lower, have other fitness settings than \
+                 the control, or have no such curve.",
                 drawn.len()
             ),
         };
