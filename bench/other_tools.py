@@ -58,7 +58,8 @@ def swarm(algorithm: str) -> Selector:
 def mafese_gwo(x: Floats, y: Integers, seed: int) -> Mask:
     budget = {"epoch": ITERATIONS, "pop_size": POPULATION}
     selector = MhaSelector(optimizer="OriginalGWO", optimizer_paras=budget, seed=seed, verbose=False)
-    selector.fit(x, y, fit_weights=(ALPHA, 1 - ALPHA))
+    # It stops if its validation rows lack a class, as its default share of 0.2 may on small data.
+    selector.fit(x, y, test_size=0.3, fit_weights=(ALPHA, 1 - ALPHA))
     return np.asarray(selector.selected_feature_masks)
 
 
