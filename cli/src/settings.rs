@@ -142,6 +142,25 @@ impl Memory {
     }
 }
 
+// What a command may use of this machine.
+#[derive(Clone, clap::Args)]
+pub struct Resources {
+    #[command(flatten)]
+    threads: Threads,
+
+    #[command(flatten)]
+    memory: Memory,
+}
+
+impl Resources {
+    pub fn backend(self, node: &NodeSettings) -> Result<swarmsift::Backend> {
+        Ok(swarmsift::Backend::Local {
+            threads: self.threads.count(node)?,
+            memory: self.memory.bytes(node)?,
+        })
+    }
+}
+
 /// The coordinator's state folder, which has no default.
 pub fn require_state(state: Option<PathBuf>) -> Result<PathBuf> {
     state.map_or_else(

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
 use swarmsift::text::memory_size;
-use swarmsift::{Backend, Forecast, Plan, RunOptions};
+use swarmsift::{Forecast, Plan, RunOptions};
 
 use crate::error::{CliError, Result};
-use crate::settings::{Memory, Threads};
+use crate::settings::Resources;
 use crate::terminal::output::{count, duration, printable};
 use crate::terminal::progress::Progress;
 use crate::{Context, results};
@@ -35,18 +35,12 @@ pub struct Args {
     allow_commands: bool,
 
     #[command(flatten)]
-    threads: Threads,
-
-    #[command(flatten)]
-    memory: Memory,
+    resources: Resources,
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
     let options = RunOptions {
-        backend: Backend::Local {
-            threads: args.threads.count(&context.node)?,
-            memory: args.memory.bytes(&context.node)?,
-        },
+        backend: args.resources.backend(&context.node)?,
         out: args.out,
         redo: args.redo,
         allow_commands: args.allow_commands,

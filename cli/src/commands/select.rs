@@ -10,7 +10,7 @@ use super::run::CARRY_ON;
 use crate::Context;
 use crate::error::{CliError, OrFail, Result};
 use crate::reading::{ReadArgs, one_of, read_dataset, with_flags};
-use crate::settings::{Connection, Memory, Owner, Threads};
+use crate::settings::{Connection, Owner, Resources};
 use crate::terminal::progress::Progress;
 
 #[derive(clap::Args)]
@@ -79,10 +79,7 @@ pub struct Args {
     seed: u32,
 
     #[command(flatten)]
-    threads: Threads,
-
-    #[command(flatten)]
-    memory: Memory,
+    resources: Resources,
 
     #[command(flatten)]
     connection: Connection,
@@ -97,10 +94,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result {
     // Data leaves this machine only when a flag asks for that, never through the environment alone.
     let backend = if args.connection.access.is_none() && args.connection.connect.is_none() {
-        Backend::Local {
-            threads: args.threads.count(&context.node)?,
-            memory: args.memory.bytes(&context.node)?,
-        }
+        args.resources.backend(&context.node)?
     } else {
         Backend::Cluster {
             contact: args.connection.contact(&context.node)?,

@@ -1,13 +1,13 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use swarmsift::RunOptions;
 use swarmsift::pack::{Verification, VerifyOptions, verify};
 use swarmsift::text::shortened;
-use swarmsift::{Backend, RunOptions};
 
 use crate::Context;
 use crate::error::{Result, fail};
-use crate::settings::{Memory, Threads};
+use crate::settings::Resources;
 use crate::terminal::output::{count, printable};
 use crate::terminal::progress::Progress;
 
@@ -38,10 +38,7 @@ pub struct Args {
     allow_commands: bool,
 
     #[command(flatten)]
-    threads: Threads,
-
-    #[command(flatten)]
-    memory: Memory,
+    resources: Resources,
 }
 
 pub fn run(args: Args, context: &Context) -> Result {
@@ -49,10 +46,7 @@ pub fn run(args: Args, context: &Context) -> Result {
         data: args.data,
         seeds: args.seeds,
         run: RunOptions {
-            backend: Backend::Local {
-                threads: args.threads.count(&context.node)?,
-                memory: args.memory.bytes(&context.node)?,
-            },
+            backend: args.resources.backend(&context.node)?,
             out: args.out,
             allow_commands: args.allow_commands,
             ..RunOptions::default()
