@@ -50,10 +50,14 @@ impl Answers {
 
     /// The positions of the queries that have no answer yet.
     pub fn undecided_positions(&self) -> Vec<usize> {
-        if !self.classes.contains(&UNDECIDED) {
-            return Vec::new();
-        }
-        Vec::from_iter((0..self.classes.len()).filter(|&position| self.classes[position] == UNDECIDED))
+        let count = self.classes.iter().filter(|&&class| class == UNDECIDED).count();
+        let mut positions = Vec::with_capacity(count);
+        positions.extend(
+            (0..self.classes.len())
+                .filter(|&position| self.classes[position] == UNDECIDED)
+                .take(count),
+        );
+        positions
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use std::slice::ChunksExactMut;
 use fearless_simd::prelude::*;
 
 use crate::distance::PairDistance;
-use crate::lanes::{Lanes, fill_lanes};
+use crate::lanes::Lanes;
 use crate::scratch::Scratch;
 use crate::table::SortedTable;
 use crate::top_k::NO_NEIGHBOUR;
@@ -137,7 +137,7 @@ pub fn gather_words<L: Lanes>(lanes: L, packed: &[i32], rows: &[usize], out: &mu
     lanes.vectorize(
         #[inline(always)]
         || {
-            let wanted = lanes.ints(&fill_lanes(rows).map(|row| row as i32));
+            let wanted = L::Ints::from_fn(lanes.simd(), |lane| rows[lane.min(rows.len() - 1)] as i32);
             // The four bytes of each row's lane.
             let bytes: L::Bytes = ((wanted & (L::COUNT as i32 - 1)) * 0x0404_0404 + 0x0302_0100).bitcast();
             let mut done = 0;

@@ -10,7 +10,7 @@ use crate::block::QueryBlocks;
 use crate::distance::quantized_table::QuantizationCache;
 use crate::distance::quantizer::Quantizer;
 use crate::distance::width_limit::Work;
-use crate::distance::{ExactDistance, PairDistance, QuantizedDistance};
+use crate::distance::{ExactDistance, PairDistance, QuantizedDistance, SparseProduct};
 use crate::kd_tree::KdTree;
 use crate::lanes::Lanes;
 use crate::route::{CostModel, Route};
@@ -90,7 +90,9 @@ struct Evaluation<'a, L> {
 
 impl<L> Drop for Evaluation<'_, L> {
     fn drop(&mut self) {
-        if let Some(Some(_)) = self.approximate.get() {
+        if let Some(Some(_)) = self.approximate.get()
+            && self.brute_force != Route::Sparse
+        {
             let Request { table, cache, .. } = self.request;
             cache
                 .width_limit
@@ -99,7 +101,7 @@ impl<L> Drop for Evaluation<'_, L> {
     }
 }
 
-/// Quantized distances, and the exact values to re-rank from.
+/// Approximate distances, and the exact values to re-rank from.
 type Approximation<'a> = (Box<dyn PairDistance + 'a>, StridedMatrix<'a>);
 
 impl<L: Lanes + 'static> Search for Evaluation<'_, L> {
@@ -108,7 +110,7 @@ impl<L: Lanes + 'static> Search for Evaluation<'_, L> {
     }
 
     fn answer_all(&self) -> Answers {
-        let Request { table, question, .. } = self.request;
+        let table = self.request.table;
         let mut answers = match self.by_tree() {
             Some(answers) => return answers,
             None => match self.tiled() {
@@ -116,7 +118,7 @@ impl<L: Lanes + 'static> Search for Evaluation<'_, L> {
                     let uses = if table.queries == table.rows { 2 } else { 1 };
                     self.search_tiles(&tiled, &QueryBlocks::all::<L>(table), uses)
                 }
-                None => Answers::undecided(table, question, table.queries),
+                None => return self.scan(&Vec::from_iter(0..table.queries)),
             },
         };
         let undecided = answers.undecided_positions();
@@ -207,7 +209,7 @@ impl<'a, L: Lanes + 'static> Evaluation<'a, L> {
             features: &self.features,
             distance,
             cells,
-            prefers_reranking: approximate.is_some() && self.brute_force != Route::Quantized,
+            prefers_reranking: approximate.is_some() && !matches!(self.brute_force, Route::Quantized | Route::Sparse),
             question: self.request.question,
             k,
             threads: self.request.threads,
@@ -219,7 +221,7 @@ impl<'a, L: Lanes + 'static> Evaluation<'a, L> {
             .get_or_init(|| ExactDistance::new(self.lanes, self.request.table, &self.features))
     }
 
-    /// The quantized distances of this route, or of a more general one if it does not apply.
+    /// The approximate distances of this route, or of a more general one if it does not apply.
     fn approximation(&self) -> Option<Approximation<'a>> {
         let (lanes, features) = (self.lanes, &self.features[..]);
         let Request {
@@ -245,9 +247,13 @@ impl<'a, L: Lanes + 'static> Evaluation<'a, L> {
                 _ => None,
             }
         };
-        if self.brute_force == Route::Tiled {
-            return None;
+        match self.brute_force {
+            Route::Tiled => None,
+            Route::Sparse => {
+                let distance = SparseProduct::new(lanes, table.rule.metric, self.exact().sparse_blocks()?)?;
+                Some((Box::new(distance), table.cells()))
+            }
+            _ => special().or_else(|| Some((Box::new(QuantizedDistance::new(lanes, table, features)?), table.cells()))),
         }
-        special().or_else(|| Some((Box::new(QuantizedDistance::new(lanes, table, features)?), table.cells())))
     }
 }

@@ -14,11 +14,12 @@
 //!
 //! | Route | Taken for | Method |
 //! |---|---|---|
-//! | Tiled | Few columns, or columns that are ternary, sparse or cannot be quantized | `tiled` computes one triangle of the distance matrix in tiles, and uses each tile for both its rows and its columns. A sorting network keeps each query's nearest rows. A vote that is too close to call is left undecided. |
+//! | Tiled | Few columns, or columns that are ternary or cannot be quantized | `tiled` computes one triangle of the distance matrix in tiles, and uses each tile for both its rows and its columns. A sorting network keeps each query's nearest rows. A vote that is too close to call is left undecided. |
 //! | Quantized | Most other masks | The tiled search on values quantized to 16 bits, with either metric. `distance::quantizer` proves its error bound, and `tiled::vote` says why the vote is still the rule's. |
 //! | Reranked | Many columns or rows | The same, but the few rows that a vote depends on are re-ranked by their exact distances. Shares, balanced votes and means are always re-ranked. |
 //! | Prequantized | Many columns of a short table | Loading columns takes as long here as computing with them, so the table caches its quantized values. |
 //! | Delta | A batch of masks that differ in far fewer columns than they hold | `base_mask` caches the quantized distances on the columns that most recent masks hold. Each mask computes only the columns that it adds or drops. |
+//! | Sparse | Most values are their column's minimum | The tiled search on products of the other values alone. `distance::sparse_product` proves its error bound. |
 //! | Scan | Many ties, k above 100, and undecided queries | `scan` takes all of a query's exact distances, finds the k-th, and counts. |
 //! | k-d tree | Many equal rows, or many rows in few columns | `kd_tree` merges equal rows, and prunes distant ones by their bounding boxes. If a sample of searches is too slow, another route takes over. |
 //!
@@ -40,7 +41,7 @@
 //!
 //! - With many rows and columns, one loop of 16-bit multiplications takes most of the time, close to the rate at which
 //!   the CPU can issue them. AVX2 needs four times the instructions of AVX-512 for it.
-//! - With few rows and many columns, fetching the selected columns takes about a third.
+//! - With few rows and many columns, fetching and packing the selected columns takes about a fifth.
 //! - With few columns, the sorting networks take half. Their cost for each pair of rows grows in step with k.
 //!
 //! # Tests

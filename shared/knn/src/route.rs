@@ -31,8 +31,9 @@ mod cost {
     /// Brute force, for each column of a pair of rows.
     pub const FLOAT_COLUMN: f32 = 0.025;
     pub const TERNARY_COLUMN: f32 = 0.009;
-    /// How many times as fast a quantized column is.
+    /// How many times as fast a quantized column is, and a sparse product.
     pub const QUANTIZED_SPEEDUP: f32 = 2.0;
+    pub const SPARSE_SPEEDUP: f32 = 5.0;
     /// Brute force, for selecting the neighbours: for each pair of rows.
     pub const SCAN_PAIR: f32 = 0.25;
     pub const BISECTION_PAIR: f32 = 2.0;
@@ -86,6 +87,8 @@ pub enum Route {
     Prequantized,
     /// Re-ranked 16-bit distances, updated from those of a [`BaseMask`](crate::base_mask::BaseMask).
     Delta,
+    /// A tiled top-k search with distances from the values that are not their column's minimum.
+    Sparse,
     /// A k-d tree over the distinct rows.
     KdTree,
 }
@@ -128,9 +131,11 @@ impl CostModel {
 
         let brute_force = if listed_k.is_none() || is_discrete || duplicates > 1.0 {
             Route::Scan
+        } else if is_sparse && !is_ternary {
+            Route::Sparse
         } else if !cache.width_limit.allows(features.len()) {
             Route::Tiled
-        } else if (is_ternary || is_sparse || features.len() < MIN_QUANTIZED_COLUMNS) && !lanes.is_portable() {
+        } else if (is_ternary || features.len() < MIN_QUANTIZED_COLUMNS) && !lanes.is_portable() {
             // On the portable level, exact distances need emulated instructions and quantized ones do not.
             Route::Tiled
         } else if has_base {
@@ -156,6 +161,7 @@ impl CostModel {
         let (distance_cost, selection_cost) = match brute_force {
             Route::Scan if listed_k.is_none() => (distance_cost, cost::BISECTION_PAIR),
             Route::Scan => (distance_cost, cost::SCAN_PAIR + long_lists),
+            Route::Sparse => (distance_cost / cost::SPARSE_SPEEDUP, cost::QUANTIZED_PAIR + long_lists),
             Route::Tiled => (distance_cost, cost::TILED_PAIR + long_lists),
             _ => (
                 distance_cost / cost::QUANTIZED_SPEEDUP,

@@ -5,14 +5,16 @@
 use fearless_simd::prelude::*;
 
 use crate::answers::{Answers, Question};
-use crate::block::QueryBlocks;
+use crate::block::Block;
 use crate::distance::{ExactDistance, PairDistance};
-use crate::lanes::{Lanes, MAX_LANES, fill_lanes, load, one_if};
+use crate::lanes::{Lanes, MAX_LANES, load, one_if};
 use crate::scratch::Scratch;
 use crate::table::SortedTable;
 use crate::tally::Tally;
 use crate::ties::tied_keys;
 use crate::top_k::{MAX_LISTED_K, NO_NEIGHBOUR, Selector, with_selector};
+
+const MAX_LIST_LENGTH: usize = MAX_LISTED_K.next_multiple_of(8);
 
 /// The answer for each of `queries`, which are in ascending order.
 pub fn answer<L: Lanes>(
@@ -25,13 +27,20 @@ pub fn answer<L: Lanes>(
     let mut distances = Scratch::uncleared(table.rows.next_multiple_of(L::COUNT) * L::COUNT);
     let mut tally = Tally::new(lanes, table, question);
     let mut answers = Answers::undecided(table, question, queries.len());
+    let (mut words, mut list) = (
+        Scratch::uncleared(exact.gathered_len()),
+        Scratch::uncleared(MAX_LIST_LENGTH * L::COUNT),
+    );
     for (first, queries) in (0..).step_by(L::COUNT).zip(queries.chunks(L::COUNT)) {
-        let blocks = QueryBlocks::gather::<L>(exact, queries);
-        let block = blocks.block(0);
+        exact.gather(queries, &mut words);
+        let block = Block::Gathered { queries, words: &words };
         for rows in block.other_rows::<L>(table) {
             exact.compute(block, rows.clone(), 0, &mut distances[rows.start * L::COUNT..]);
         }
-        let k = lanes.ints(&fill_lanes(queries).map(|query| table.k_for(query) as i32));
+        let k = match table.uniform_k() {
+            Some(k) => lanes.int(k as i32),
+            None => L::Ints::from_fn(lanes.simd(), |lane| table.k_for(block.row::<L>(lane)) as i32),
+        };
         lanes.vectorize(
             #[inline(always)]
             || {
@@ -41,7 +50,7 @@ pub fn answer<L: Lanes>(
                     table,
                     distances: &distances,
                 };
-                scan.count(scan.kth(k), &mut tally);
+                scan.count(scan.kth(k, &mut list), &mut tally);
             },
         );
         let positions: [usize; MAX_LANES] = std::array::from_fn(|lane| first + lane);
@@ -60,19 +69,19 @@ struct Scan<'a, L> {
 
 impl<L: Lanes> Scan<'_, L> {
     #[inline(always)]
-    fn kth(&self, k: L::Ints) -> L::Ints {
+    fn kth(&self, k: L::Ints, list: &mut [i32]) -> L::Ints {
         match self.table.uniform_k() {
-            Some(k @ ..=MAX_LISTED_K) => with_selector!(k, selector => self.kth_by_list(selector, k)),
+            Some(k @ ..=MAX_LISTED_K) => with_selector!(k, selector => self.kth_by_list(selector, k, list)),
             _ => self.kth_by_bisection(k),
         }
     }
 
     #[inline(always)]
-    fn kth_by_list(&self, selector: impl Selector, k: usize) -> L::Ints {
-        let mut list = Scratch::filled(selector.length() * L::COUNT, NO_NEIGHBOUR);
+    fn kth_by_list(&self, selector: impl Selector, k: usize, list: &mut [i32]) -> L::Ints {
+        list[..selector.length() * L::COUNT].fill(NO_NEIGHBOUR);
         selector.insert(
             self.lanes,
-            &mut list,
+            list,
             0..self.distances.len() / (4 * L::COUNT),
             #[inline(always)]
             |four| load::<L, 4>(self.lanes, &self.distances[four * 4 * L::COUNT..]),
@@ -101,19 +110,16 @@ impl<L: Lanes> Scan<'_, L> {
     fn count(&self, kth: L::Ints, tally: &mut Tally<L>) {
         let (lanes, table, [low, high]) = (self.lanes, self.table, tied_keys::<L>(kth));
         for run in &table.runs {
-            let (mut nearer, mut within) = (lanes.int(0), lanes.int(0));
-            let fours = self.distances[run.start * L::COUNT..run.end * L::COUNT].chunks_exact(4 * L::COUNT);
-            for distances in fours.remainder().chunks_exact(L::COUNT) {
-                nearer += one_if::<L>(lanes.ints(distances).simd_lt(low));
-                within += one_if::<L>(lanes.ints(distances).simd_le(high));
+            let (mut nearer, mut beyond) = (lanes.int(0), lanes.int(0));
+            for distances in self.distances[run.start * L::COUNT..run.end * L::COUNT].chunks_exact(L::COUNT) {
+                nearer -= lanes.ints(distances).simd_lt(low).to_vector();
+                beyond -= lanes.ints(distances).simd_gt(high).to_vector();
             }
-            for four in fours {
-                for distances in load::<L, 4>(lanes, four) {
-                    nearer += one_if::<L>(distances.simd_lt(low));
-                    within += one_if::<L>(distances.simd_le(high));
-                }
-            }
-            tally.add_counts(table.labels[run.start], nearer, within - nearer);
+            tally.add_counts(
+                table.labels[run.start],
+                nearer,
+                lanes.int(run.len() as i32) - beyond - nearer,
+            );
         }
         if let Some(response) = &table.response {
             for (distances, &target) in self.distances.chunks_exact(L::COUNT).zip(&response.fixed) {

@@ -52,6 +52,7 @@ impl<'a, L: Lanes> DeltaDistance<'a, L> {
 impl<L: Lanes> PairDistance for DeltaDistance<'_, L> {
     fn compute(&self, block: Block, rows: Range<usize>, tag_mask: i32, out: &mut [i32]) {
         let (lanes, tile_size) = (self.lanes, L::COUNT * L::COUNT);
+        self.cached.prefetch(lanes, block, &rows);
         let [mut removed, mut cached] = [(); 2].map(|()| Scratch::uncleared(out.len()));
         for ((change, range), out) in self
             .changes
@@ -102,7 +103,7 @@ impl<L: Lanes> PairDistance for DeltaDistance<'_, L> {
         }
     }
 
-    fn error_bound(&self) -> Option<ErrorBound> {
+    fn error_bound(&self, _: Block) -> Option<ErrorBound> {
         Some(self.error_bound)
     }
 }

@@ -2,6 +2,7 @@
 //! are in the same order.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use fearless_simd::prelude::*;
 
@@ -33,7 +34,7 @@ pub struct ExactDistance<L> {
 enum Packing {
     Floats(Summation),
     /// As floats, of which most can be skipped.
-    Sparse(Summation, SparseBlocks),
+    Sparse(Summation, Arc<SparseBlocks>),
     /// As [`ternary`] codes.
     Ternary(Metric),
     /// Not at all: the distances are summed already.
@@ -57,7 +58,7 @@ impl<L: Lanes> ExactDistance<L> {
         {
             let summation = Summation::of_table(table, features);
             (
-                Packing::Sparse(summation, blocks),
+                Packing::Sparse(summation, Arc::new(blocks)),
                 features.len(),
                 Scratch::uncleared(0),
             )
@@ -86,6 +87,14 @@ impl<L: Lanes> ExactDistance<L> {
             packing,
             block_len: vectors * L::COUNT,
             packed,
+        }
+    }
+
+    /// The columns, if they are packed as sparse ones.
+    pub fn sparse_blocks(&self) -> Option<Arc<SparseBlocks>> {
+        match &self.packing {
+            Packing::Sparse(_, blocks) => Some(blocks.clone()),
+            _ => None,
         }
     }
 
@@ -205,7 +214,7 @@ impl<L: Lanes> PairDistance for ExactDistance<L> {
         }
     }
 
-    fn error_bound(&self) -> Option<ErrorBound> {
+    fn error_bound(&self, _: Block) -> Option<ErrorBound> {
         None
     }
 }

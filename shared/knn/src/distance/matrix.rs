@@ -6,6 +6,7 @@ use fearless_simd::prelude::*;
 
 use crate::block::Block;
 use crate::lanes::{Lanes, MAX_LANES};
+use crate::prefetch::prefetch;
 use crate::scratch::{Scratch, cache_line_offset};
 use crate::table::SortedTable;
 
@@ -61,6 +62,17 @@ impl DistanceMatrix {
     #[inline(always)]
     fn start<L: Lanes>(&self, block: usize, query: usize) -> usize {
         self.first + query * self.rows + block * L::COUNT
+    }
+
+    /// Starts to load what [`Self::copy_tiles`] would copy.
+    #[inline(always)]
+    pub fn prefetch<L: Lanes>(&self, lanes: L, queries: Block, rows: &Range<usize>) {
+        for lane in 0..L::COUNT {
+            prefetch(
+                lanes,
+                &self.distances[self.start::<L>(0, queries.row::<L>(lane))..][rows.clone()],
+            );
+        }
     }
 
     /// Copies the distances from `queries` to the blocks that hold `rows`. Each block gets a tile of `out`, with a vector

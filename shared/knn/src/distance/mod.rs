@@ -3,10 +3,12 @@
 mod delta;
 mod exact;
 mod matrix;
+mod packing;
 mod quantized;
 pub mod quantized_table;
 pub mod quantizer;
 pub mod sparse;
+mod sparse_product;
 mod streamed;
 mod summation;
 pub mod ternary;
@@ -19,6 +21,7 @@ pub use self::exact::ExactDistance;
 pub use self::matrix::DistanceMatrix;
 pub use self::quantized::QuantizedDistance;
 use self::quantizer::ErrorBound;
+pub use self::sparse_product::SparseProduct;
 pub use self::summation::Summation;
 use crate::block::Block;
 
@@ -39,6 +42,6 @@ pub trait PairDistance: Sync {
     /// Packs rows in ascending order, at most one for each lane, for a [`Block::Gathered`].
     fn gather(&self, rows: &[usize], out: &mut [i32]);
 
-    /// How far these distances may be from the exact ones. `None` if they are in the same order, ties included.
-    fn error_bound(&self) -> Option<ErrorBound>;
+    /// How far the distances from this block may be from the exact ones. `None` if they are in the same order, ties included.
+    fn error_bound(&self, block: Block) -> Option<ErrorBound>;
 }

@@ -8,36 +8,23 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::packing::Packed;
 use super::quantized_table::QuantizedTable;
-use super::quantizer::{CHUNK_COLUMNS, ErrorBound, Quantizer, ROUNDING_BIAS};
+use super::quantizer::{CHUNK_COLUMNS, ErrorBound, Quantizer};
 use super::{PairDistance, ROW_UNROLL};
 use crate::block::{Block, gather_words};
-use crate::lanes::{Lanes, load, store};
+use crate::lanes::Lanes;
 use crate::rule::Metric;
-use crate::scratch::Scratch;
 use crate::table::{FeatureIndex, SortedTable};
 
-/// The blocks packed at a time: few enough for their norms to stay in registers.
-const BLOCK_UNROLL: usize = 6;
-/// The columns of a taller table that are packed at a time: few enough for the CPU to prefetch each.
-const STREAMED_COLUMNS: usize = 16;
-
-/// Approximate distances on the selected columns. These are quantized, two to a lane, and packed so that each block of
-/// rows is contiguous.
+/// Approximate distances on the selected columns.
 pub struct QuantizedDistance<L> {
     lanes: L,
     quantizer: Quantizer,
-    columns: usize,
-    /// The number of 32-bit words in one block.
-    block_len: usize,
-    packed: Scratch,
-    /// Each row's product with itself in the units of a distance, rounded up so that no distance is too low.
-    norms: Scratch,
+    chunks: usize,
+    error_bound: ErrorBound,
+    packed: Packed,
 }
-
-/// A function that writes a feature's quantized values, from a given row on, into the low halves of some vectors.
-trait Quantize<L: Lanes>: Fn(FeatureIndex, usize, &mut [L::Ints]) + Copy {}
-impl<L: Lanes, F: Fn(FeatureIndex, usize, &mut [L::Ints]) + Copy> Quantize<L> for F {}
 
 impl<L: Lanes> QuantizedDistance<L> {
     /// Quantizes with a scale fitted to these features. `None` if the error bound would not hold for them.
@@ -59,100 +46,23 @@ impl<L: Lanes> QuantizedDistance<L> {
         features: &[FeatureIndex],
         quantizer: Quantizer,
     ) -> Self {
-        match prequantized {
-            Some(prequantized) => Self::build(
-                lanes,
-                table,
-                features,
-                quantizer,
-                #[inline(always)]
-                move |feature, first_row, out: &mut [L::Ints]| {
-                    let values = &prequantized.column(feature)[first_row..][..out.len() * L::COUNT];
-                    for (out, values) in out.iter_mut().zip(values.chunks_exact(L::COUNT)) {
-                        *out = L::Ints::from_fn(lanes.simd(), |lane| i32::from(values[lane]));
-                    }
-                },
-            ),
-            None => Self::build(
-                lanes,
-                table,
-                features,
-                quantizer,
-                #[inline(always)]
-                move |feature, first_row, out: &mut [L::Ints]| {
-                    let column = table.column(feature);
-                    let values = &column.values[first_row..][..out.len() * L::COUNT];
-                    for (out, values) in out.iter_mut().zip(values.chunks_exact(L::COUNT)) {
-                        *out = (lanes.floats(values) - column.stats.centre)
-                            .mul_add(quantizer.scale, ROUNDING_BIAS)
-                            .bitcast();
-                    }
-                },
-            ),
+        let packed = match prequantized {
+            Some(prequantized) => Packed::new(lanes, prequantized, table.rows, features, quantizer),
+            None => Packed::new(lanes, (table, quantizer.scale), table.rows, features, quantizer),
+        };
+        let chunks = features.len().div_ceil(CHUNK_COLUMNS);
+        Self {
+            lanes,
+            quantizer,
+            chunks,
+            error_bound: quantizer.error_bound(features.len(), chunks),
+            packed,
         }
     }
 
     /// The number of chunks of columns, whose sums are each shifted down and then added.
     pub fn chunks(&self) -> usize {
-        self.columns.div_ceil(CHUNK_COLUMNS)
-    }
-
-    fn build(
-        lanes: L,
-        table: &SortedTable,
-        features: &[FeatureIndex],
-        quantizer: Quantizer,
-        quantize: impl Quantize<L>,
-    ) -> Self {
-        let (blocks, block_len) = (table.rows.div_ceil(L::COUNT), features.len().div_ceil(2) * L::COUNT);
-        let mut packed = Scratch::uncleared(blocks * block_len);
-        let [mut norms, mut squares] = [(); 2].map(|()| Scratch::filled(blocks * L::COUNT, 0));
-        let step = if blocks <= 2 * BLOCK_UNROLL {
-            CHUNK_COLUMNS
-        } else {
-            STREAMED_COLUMNS
-        };
-        lanes.vectorize(
-            #[inline(always)]
-            || {
-                let mut offset = 0;
-                for chunk in features.chunks(CHUNK_COLUMNS) {
-                    for features in chunk.chunks(step) {
-                        for first in (0..blocks).step_by(BLOCK_UNROLL) {
-                            let packer = Packer {
-                                lanes,
-                                quantizer,
-                                first_row: first * L::COUNT,
-                                packed: &mut packed[first * block_len + offset..],
-                                block_len,
-                                squares: &mut squares[first * L::COUNT..],
-                            };
-                            match blocks - first {
-                                1 => packer.pack::<1>(features, quantize),
-                                2 => packer.pack::<2>(features, quantize),
-                                3 => packer.pack::<3>(features, quantize),
-                                4 => packer.pack::<4>(features, quantize),
-                                5 => packer.pack::<5>(features, quantize),
-                                _ => packer.pack::<BLOCK_UNROLL>(features, quantize),
-                            }
-                        }
-                        offset += step / 2 * L::COUNT;
-                    }
-                    for (norms, squares) in norms.chunks_exact_mut(L::COUNT).zip(squares.chunks_exact_mut(L::COUNT)) {
-                        (lanes.ints(norms) + (lanes.ints(squares) >> (quantizer.shift + 1)) + 1).store_slice(norms);
-                        lanes.int(0).store_slice(squares);
-                    }
-                }
-            },
-        );
-        Self {
-            lanes,
-            quantizer,
-            columns: features.len(),
-            block_len,
-            packed,
-            norms,
-        }
+        self.chunks
     }
 
     /// Computes the distances from a block to `count` groups of `ROWS` rows, from row `first` on.
@@ -165,7 +75,7 @@ impl<L: Lanes> QuantizedDistance<L> {
         tag_mask: i32,
         out: &mut [i32],
     ) {
-        let (block_len, packed, norms) = (self.block_len, &*self.packed, &*self.norms);
+        let (block_len, packed, norms) = (self.packed.block_len, &*self.packed.words, &*self.packed.norms);
         let queries = &queries[..block_len];
         let groups = norms[first..]
             .chunks_exact(ROWS)
@@ -212,7 +122,7 @@ impl<L: Lanes> QuantizedDistance<L> {
                 }
             }
             Metric::Manhattan => {
-                let weights = self.lanes.int(in_both_halves(self.quantizer.weight));
+                let weights = self.lanes.int(self.quantizer.weights());
                 for (queries, rows) in words {
                     let queries = self.lanes.ints(queries);
                     for (dot, &row) in dots.iter_mut().zip(&rows[offset..offset + ROWS]) {
@@ -227,56 +137,16 @@ impl<L: Lanes> QuantizedDistance<L> {
     }
 }
 
-#[inline(always)]
-fn in_both_halves(value: i32) -> i32 {
-    value << 16 | value
-}
-
-/// Where some columns of a few consecutive blocks go.
-struct Packer<'a, L> {
-    lanes: L,
-    quantizer: Quantizer,
-    first_row: usize,
-    /// From the first column's place in the first block on.
-    packed: &'a mut [i32],
-    block_len: usize,
-    /// From the first row on, each row's product with itself in this chunk.
-    squares: &'a mut [i32],
-}
-
-impl<L: Lanes> Packer<'_, L> {
-    #[inline(always)]
-    fn pack<const BLOCKS: usize>(self, features: &[FeatureIndex], quantize: impl Quantize<L>) {
-        let (lanes, length) = (self.lanes, features.len().div_ceil(2) * L::COUNT);
-        let mut blocks = self.packed.chunks_mut(self.block_len);
-        let blocks: [&mut [i32]; BLOCKS] = std::array::from_fn(|_| blocks.next().expect("the blocks are there"));
-        let mut squares = load::<L, BLOCKS>(lanes, self.squares);
-        // A value is multiplied by itself or by the weight.
-        let (own_bits, weights) = match self.quantizer.metric {
-            Metric::Euclidean => (!0, 0),
-            Metric::Manhattan => (0, in_both_halves(self.quantizer.weight)),
-        };
-        for (offset, pair) in (0..).step_by(L::COUNT).zip(features.chunks(2)) {
-            let (mut lows, mut highs) = ([lanes.int(0); BLOCKS], [lanes.int(0); BLOCKS]);
-            quantize(pair[0], self.first_row, &mut lows);
-            if let Some(&partner) = pair.get(1) {
-                quantize(partner, self.first_row, &mut highs);
-            }
-            for block in 0..BLOCKS {
-                let both = (lows[block] & 0xffff) | (highs[block] << 16);
-                squares[block] += L::dot_halves(both, (both & own_bits) | weights);
-                both.store_slice(&mut blocks[block][..length][offset..][..L::COUNT]);
-            }
-        }
-        store::<L, BLOCKS>(&squares, self.squares);
-    }
-}
-
 impl<L: Lanes> PairDistance for QuantizedDistance<L> {
     fn compute(&self, block: Block, rows: Range<usize>, tag_mask: i32, out: &mut [i32]) {
+        let Packed {
+            block_len,
+            words,
+            norms,
+        } = &self.packed;
         let (queries, norms) = match block {
-            Block::Aligned(block) => (&self.packed[block * self.block_len..], &self.norms[block * L::COUNT..]),
-            Block::Gathered { words, .. } => words.split_at(self.block_len),
+            Block::Aligned(block) => (&words[block * block_len..], &norms[block * L::COUNT..]),
+            Block::Gathered { words, .. } => words.split_at(*block_len),
         };
         self.lanes.vectorize(
             #[inline(always)]
@@ -306,16 +176,16 @@ impl<L: Lanes> PairDistance for QuantizedDistance<L> {
     }
 
     fn gathered_len(&self) -> usize {
-        self.block_len + L::COUNT
+        self.packed.block_len + L::COUNT
     }
 
     fn gather(&self, rows: &[usize], out: &mut [i32]) {
-        let (words, norms) = out.split_at_mut(self.block_len);
-        gather_words(self.lanes, &self.packed, rows, words);
-        gather_words(self.lanes, &self.norms, rows, norms);
+        let (words, norms) = out.split_at_mut(self.packed.block_len);
+        gather_words(self.lanes, &self.packed.words, rows, words);
+        gather_words(self.lanes, &self.packed.norms, rows, norms);
     }
 
-    fn error_bound(&self) -> Option<ErrorBound> {
-        Some(self.quantizer.error_bound(self.columns, self.chunks()))
+    fn error_bound(&self, _: Block) -> Option<ErrorBound> {
+        Some(self.error_bound)
     }
 }

@@ -38,7 +38,7 @@ pub const MAX_QUANTIZED: f32 = 32_700.0;
 /// Adding this to a small `f32` leaves the nearest integer in the low bits.
 pub const ROUNDING_BIAS: f32 = (3 << 22) as f32;
 /// The norms for which exact distances cannot overflow, and lose less to underflow than the error bound allows.
-const NORM_RANGE: RangeInclusive<f32> = 1e-10..=1e12;
+pub const NORM_RANGE: RangeInclusive<f32> = 1e-10..=1e12;
 const MAX_COLUMNS: usize = 1 << 20;
 /// The most that shifting one chunk's sums down can add to a distance.
 pub const MAX_TRUNCATION: usize = 3;
@@ -52,7 +52,7 @@ pub struct Quantizer {
     pub scale: f32,
     pub metric: Metric,
     /// What a Manhattan sum is multiplied by, so that it is as large as fits and a key's tag takes little of it.
-    pub weight: i32,
+    weight: i32,
     /// A chunk's sums are divided by `2^shift`, so a distance counts units of `2^(shift + 1)`. It fits 30 bits.
     pub shift: u32,
 }
@@ -93,22 +93,20 @@ impl Quantizer {
         })
     }
 
+    /// The weight of a Manhattan sum in both halves of a lane.
+    #[inline(always)]
+    pub fn weights(&self) -> i32 {
+        self.weight << 16 | self.weight
+    }
+
     /// The bound for a distance on `columns` columns that was added up from the sums of `chunks` chunks.
     pub fn error_bound(&self, columns: usize, chunks: usize) -> ErrorBound {
-        const OWN_ROUNDINGS: usize = 32;
-        let roundings = columns + 2 + OWN_ROUNDINGS + MAX_TIED_ULPS as usize;
-        let rounding = 1.0 / (1.0 - roundings as f32 * (f32::EPSILON / 2.0));
         let units = columns as f32 / (2 << self.shift) as f32;
-        let (units, rounding) = match self.metric {
-            Metric::Euclidean => (units.sqrt(), rounding),
-            Metric::Manhattan => (units * self.weight as f32, rounding * rounding),
+        let units = match self.metric {
+            Metric::Euclidean => units.sqrt(),
+            Metric::Manhattan => units * self.weight as f32,
         };
-        ErrorBound {
-            metric: self.metric,
-            truncation: (MAX_TRUNCATION * chunks) as f32,
-            quantization: 1.01 * units,
-            rounding,
-        }
+        ErrorBound::new(self.metric, columns, 1.01 * units, (MAX_TRUNCATION * chunks) as f32)
     }
 }
 
@@ -137,7 +135,7 @@ pub fn common_scale(table: &SortedTable) -> Option<f32> {
 #[derive(Clone, Copy)]
 pub struct ErrorBound {
     metric: Metric,
-    /// The most that shifting sums can add to a distance.
+    /// The most that shifting or rounding sums can move two distances apart.
     truncation: f32,
     /// The most that rounding values to integers can change a norm.
     quantization: f32,
@@ -146,6 +144,23 @@ pub struct ErrorBound {
 }
 
 impl ErrorBound {
+    /// The bound where the rule's sum has up to so many `terms`. The other arguments are its fields.
+    pub fn new(metric: Metric, terms: usize, quantization: f32, truncation: f32) -> Self {
+        const OWN_ROUNDINGS: usize = 32;
+        let roundings = terms + 2 + OWN_ROUNDINGS + MAX_TIED_ULPS as usize;
+        let rounding = 1.0 / (1.0 - roundings as f32 * (f32::EPSILON / 2.0));
+        Self {
+            metric,
+            truncation,
+            quantization,
+            rounding: if metric == Metric::Euclidean {
+                rounding
+            } else {
+                rounding * rounding
+            },
+        }
+    }
+
     /// The quantized distance above which a row is certainly further, in exact distance, than any row at `distances` or
     /// below.
     #[inline(always)]

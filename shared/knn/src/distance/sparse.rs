@@ -33,6 +33,15 @@ pub struct SparseBlocks {
     starts: Vec<u32>,
 }
 
+/// A value that is above its column's minimum.
+#[derive(Clone, Copy, Default)]
+pub struct Entry {
+    /// Its place among the selected columns.
+    pub column: u32,
+    pub minimum: f32,
+    pub excess: f32,
+}
+
 /// A block of queries, with a bit for each occupied column.
 pub struct SparseQueries<'a> {
     vectors: &'a [f32],
@@ -93,6 +102,53 @@ impl SparseBlocks {
         &self.starts[(block + 1) * self.columns..][..self.columns]
     }
 
+    /// The entries of each row in turn, padding included, and where each row's start, with their total at the end.
+    pub fn entries_by_row<L: Lanes>(&self, lanes: L) -> (Vec<Entry>, Vec<usize>) {
+        let (mut entries, mut starts) = (Vec::new(), vec![0]);
+        let (minima, mut rows) = (
+            bytemuck::cast_slice::<_, f32>(&self.vectors),
+            vec![Vec::new(); L::COUNT],
+        );
+        for block in 0..self.starts.len() / self.columns - 1 {
+            let queries = self.queries(lanes, Block::Aligned(block));
+            let occupied = (0..).step_by(64).zip(&queries.occupied);
+            for column in occupied.flat_map(|(first, &word)| set_bits(word).map(move |bit| first + bit)) {
+                let (values, minimum) = (
+                    &queries.vectors[queries.starts[column] as usize..],
+                    minima[column * L::COUNT],
+                );
+                let above = (0..L::COUNT).fold(0, |above, lane| above | u64::from(values[lane] > minimum) << lane);
+                for lane in set_bits(above) {
+                    let (column, excess) = (column as u32, values[lane] - minimum);
+                    rows[lane].push(Entry {
+                        column,
+                        minimum,
+                        excess,
+                    });
+                }
+            }
+            for row in &mut rows {
+                entries.append(row);
+                starts.push(entries.len());
+            }
+        }
+        (entries, starts)
+    }
+
+    /// The number of words that [`Self::gather`] writes.
+    pub fn gathered_len<L: Lanes>(&self) -> usize {
+        self.columns * L::COUNT
+    }
+
+    /// Some vectors, and where the block's vector of each column starts among them.
+    #[inline(always)]
+    pub fn vectors_of<'a>(&'a self, block: Block<'a>) -> (&'a [f32], &'a [u32]) {
+        match block {
+            Block::Aligned(block) => (bytemuck::cast_slice(&self.vectors), self.starts_of(block)),
+            Block::Gathered { words, .. } => (bytemuck::cast_slice(words), &self.starts[..self.columns]),
+        }
+    }
+
     /// Writes a vector for each column, with one of `rows` in each lane.
     pub fn gather<L: Lanes>(&self, rows: &[usize], out: &mut [i32]) {
         let vectors = &*self.vectors;
@@ -107,13 +163,12 @@ impl SparseBlocks {
     pub fn queries<'a, L: Lanes>(&'a self, lanes: L, block: Block<'a>) -> SparseQueries<'a> {
         let words = self.columns.div_ceil(64);
         let mut occupied = vec![0; words];
-        let (vectors, starts) = match block {
+        match block {
             Block::Aligned(block) => {
                 let groups = self.groups.chunks_exact(L::COUNT / ROW_UNROLL * words).nth(block);
                 for (word, occupied) in occupied.iter_mut().enumerate() {
                     *occupied = in_any_group(groups.expect("the block is there"), word, words);
                 }
-                (&*self.vectors, self.starts_of(block))
             }
             Block::Gathered { words, .. } => {
                 let columns = words.chunks_exact(L::COUNT).zip(self.vectors.chunks_exact(L::COUNT));
@@ -121,11 +176,11 @@ impl SparseBlocks {
                     let is_occupied = lanes.ints(values).simd_ne(lanes.ints(minimum)).any_true();
                     occupied[index / 64] |= u64::from(is_occupied) << (index % 64);
                 }
-                (words, &self.starts[..self.columns])
             }
-        };
+        }
+        let (vectors, starts) = self.vectors_of(block);
         SparseQueries {
-            vectors: bytemuck::cast_slice(vectors),
+            vectors,
             starts,
             occupied,
         }

@@ -28,13 +28,14 @@ pub static INSTRUCTION_SETS: LazyLock<Vec<InstructionSet>> = LazyLock::new(|| {
     InstructionSet::available().iter().copied().chain(wide).collect()
 });
 
-const ROUTES: [Option<Route>; 7] = [
+const ROUTES: [Option<Route>; 8] = [
     None,
     Some(Route::Scan),
     Some(Route::Tiled),
     Some(Route::Quantized),
     Some(Route::Reranked),
     Some(Route::Prequantized),
+    Some(Route::Sparse),
     Some(Route::KdTree),
 ];
 

@@ -108,6 +108,26 @@ fn sparse_counts_whose_zero_may_be_shifted() {
     assert!(sparse_cases.get() >= 3, "only {sparse_cases:?} cases skip columns");
 }
 
+/// Each few rows share most of their values, so that their distances are far smaller than their products.
+#[test]
+fn sparse_rows_that_differ_only_in_their_last_bits() {
+    for_metrics(12, |random, _| {
+        let (features, rows, shared) = (160, 288, pick(random, &[3, 20, 32]));
+        let (size, zero) = (pick(random, &[1e-6, 1.0, 1e5]), pick(random, &[0.0, -0.3]));
+        let steps = pick(random, &[2, 300, 30_000]);
+        let values = Vec::from_iter((0..features).map(|_| random.random_range(0.2..1.0f32)));
+        let mut case = Case::new(random, (features, rows), |random, feature, row| {
+            let value = f32::from_bits(values[feature].to_bits() + random.random_range(0..steps));
+            size * (zero + f32::from(row < 15 && feature / shared == row / 5) * value)
+        });
+        case.rows.columns.column_mut(rows - 1).fill(size * 0.01);
+        case.k = pick(random, &[1, 1, 3]);
+        let table = SortedTable::new(&[&case.rows], &case.folds, rows, 1.into());
+        assert!(sparse::applies_to(&table, &table.varying_features()));
+        case
+    });
+}
+
 #[test]
 fn duplicate_rows() {
     for_seeds(60, |random| {

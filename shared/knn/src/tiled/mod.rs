@@ -61,7 +61,6 @@ impl<L: Lanes> TiledSearch<'_, L> {
         };
         let TopKLists { keys, length } = tiles.top_k_lists(k + extra_keys, self.threads);
 
-        let error_bound = self.distance.error_bound();
         let mut answers = Answers::undecided(table, self.question, queries.queries);
         let mut reranker = Reranker::new(self, tag_mask);
         let mut labels = Scratch::uncleared(length * L::COUNT);
@@ -75,7 +74,7 @@ impl<L: Lanes> TiledSearch<'_, L> {
                         keys,
                         k,
                         tag_mask,
-                        error_bound,
+                        error_bound: self.distance.error_bound(queries.block(block)),
                     };
                     let (prefixes, mut winners) = (lists.prefixes(), lanes.int(UNDECIDED));
                     if has_equal_votes {
