@@ -1,5 +1,7 @@
 //! The `swarmsift` command, which the binary and the Python package both start.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod commands;
 mod dashboard;
 mod error;

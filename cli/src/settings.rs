@@ -118,8 +118,10 @@ pub struct Threads {
 }
 
 impl Threads {
-    pub fn count(self, node: &NodeSettings) -> Result<Option<NonZeroUsize>> {
-        Ok(node.resolve(self)?.threads)
+    /// The number that is set, if any. From now on it limits the threads that read data too.
+    pub fn apply(self, node: &NodeSettings) -> Result<Option<NonZeroUsize>> {
+        let threads = node.resolve(self)?.threads;
+        Ok(threads.inspect(|&threads| swarmsift::data::parallel::limit_threads(threads)))
     }
 }
 
@@ -155,7 +157,7 @@ pub struct Resources {
 impl Resources {
     pub fn backend(self, node: &NodeSettings) -> Result<swarmsift::Backend> {
         Ok(swarmsift::Backend::Local {
-            threads: self.threads.count(node)?,
+            threads: self.threads.apply(node)?,
             memory: self.memory.bytes(node)?,
         })
     }

@@ -73,7 +73,7 @@ pub fn run(args: Args, context: &Context) -> Result {
     let coordinator = Coordinator {
         state: require_state(state)?,
         lease: lease.map(|span| span.0),
-        threads: args.threads.count(&context.node)?,
+        threads: args.threads.apply(&context.node)?,
         listen,
         advertise,
         dispatch,

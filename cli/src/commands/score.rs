@@ -124,7 +124,7 @@ impl Args {
 
 pub fn run(args: Args, context: &Context) -> Result {
     let (fitness, seed) = (args.fitness()?, args.seed);
-    let pool = thread_pool(args.threads.count(&context.node)?)?;
+    let pool = thread_pool(args.threads.apply(&context.node)?)?;
     let dataset = read_dataset(&args.data, &ReadOptions::from(args.reading).preferring_classes())?.dataset;
     fitness.check_task(dataset.task()).or_bad_input()?;
     let samples = dataset.samples();

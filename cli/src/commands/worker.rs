@@ -50,7 +50,7 @@ pub fn run(args: Args, context: &Context) -> Result {
     let options = context.node.resolve(args.options)?;
     let worker = Worker {
         contact: args.connection.contact(&context.node)?,
-        threads: args.threads.count(&context.node)?,
+        threads: args.threads.apply(&context.node)?,
         memory: args.memory.bytes(&context.node)?,
         cache_mb: options.cache_mb,
         exit_when_idle: options.exit_when_idle.map(|span| span.0),

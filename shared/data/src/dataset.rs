@@ -70,16 +70,18 @@ impl Samples {
             values = values.as_standard_layout().into_owned();
         }
         let cells = values.as_slice_mut().expect("the layout is standard");
-        if let Some(cell) = cells.iter().position(|value| value.abs() > MAX_MAGNITUDE) {
+        // One bit pattern for NaN and one for zero, so that equal data has an equal digest.
+        let mut is_in_range = true;
+        for value in cells.iter_mut() {
+            is_in_range &= value.is_nan() | (value.abs() <= MAX_MAGNITUDE);
+            *value = if value.is_nan() { f64::NAN } else { *value + 0.0 };
+        }
+        if !is_in_range && let Some(cell) = cells.iter().position(|value| value.abs() > MAX_MAGNITUDE) {
             return Err(DataError::OutOfRange {
                 row: cell / features,
                 feature: cell % features,
                 value: cells[cell],
             });
-        }
-        // One bit pattern for NaN and one for zero, so that equal data has an equal digest.
-        for value in cells {
-            *value = if value.is_nan() { f64::NAN } else { *value + 0.0 };
         }
         Ok(Self {
             values: values.into_shared(),
@@ -134,8 +136,12 @@ impl Samples {
     /// These rows and features alone, in the order given. The rows may lack some of the classes.
     pub fn select(&self, rows: &[usize], features: &[usize]) -> Self {
         let mut cells = Vec::with_capacity(rows.len() * features.len());
+        let takes_all = features.iter().copied().eq(0..self.features());
         for row in rows.iter().map(|&row| self.row(row)) {
-            cells.extend(features.iter().map(|&feature| row[feature]));
+            match takes_all {
+                true => cells.extend_from_slice(row),
+                false => cells.extend(features.iter().map(|&feature| row[feature])),
+            }
         }
         Self {
             values: Array2::from_shape_vec((rows.len(), features.len()), cells)

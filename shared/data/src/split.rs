@@ -79,7 +79,7 @@ pub fn holdout(targets: &Targets, test_share: f64, seed: u64) -> Result<Split, S
 ///
 /// `round` tells apart the several sets of folds that one seed may need.
 pub fn folds(targets: &Targets, rows: &[usize], count: usize, seed: u64, round: u64) -> Result<Vec<u32>, SplitError> {
-    let mut units = shuffled_units(targets, rows, &mut generator("folds", seed, round));
+    let units = shuffled_units(targets, rows, &mut generator("folds", seed, round));
     require("cross-validation", 2, &units, targets)?;
     let count = count.min(units.len());
     if targets.groups.is_some() {
@@ -91,10 +91,11 @@ pub fn folds(targets: &Targets, rows: &[usize], count: usize, seed: u64, round: 
         ));
     }
     // Dealing class after class without starting again keeps the folds' sizes within one of each other.
-    units.sort_by_key(|unit| targets.labels[rows[unit[0]]]);
+    let mut positions = Vec::from_iter(units.into_iter().map(|unit| unit[0]));
+    positions.sort_by_cached_key(|&position| targets.labels[rows[position]]);
     let mut folds = vec![0; rows.len()];
-    for (dealt, unit) in units.iter().enumerate() {
-        folds[unit[0]] = (dealt % count) as u32;
+    for (dealt, position) in positions.into_iter().enumerate() {
+        folds[position] = (dealt % count) as u32;
     }
     Ok(folds)
 }

@@ -6,7 +6,7 @@
 pub mod dependence;
 mod findings;
 
-use swarmsift_formats::{LeftOutReason, Loaded, SideColumn};
+use swarmsift_formats::{LeftOutReason, Loaded, SideColumn, parallel};
 use swarmsift_types::{Finding, FindingKind};
 
 use dependence::{Context, Dependence, OtherColumn};
@@ -31,9 +31,14 @@ impl Diagnosis {
             other_columns: &other_columns,
             required_features,
         };
-        let dependence = Dependence::find(&loaded.dataset, context);
+        let samples = loaded.dataset.samples();
+        let (dependence, scanned) = parallel::join(
+            samples.values().len(),
+            || Dependence::find(&loaded.dataset, context),
+            || findings::Scanned::new(samples),
+        );
         Self {
-            findings: findings::findings(loaded, &dependence),
+            findings: findings::findings(loaded, &dependence, scanned),
             dependence,
             other_columns,
         }

@@ -103,6 +103,12 @@ impl StringPool {
             .map_or(cell, |(text, number)| self.insert(text, number))
     }
 
+    /// Takes in all strings of `other`, and gives the function that turns its cells into this table's.
+    pub fn absorb(&mut self, other: Self) -> impl Fn(RawCell) -> RawCell + use<> {
+        let cells = Vec::from_iter(other.0.iter().map(|(text, number)| self.insert(text, *number)));
+        move |cell| cell.pool_index().map_or(cell, |index| cells[index])
+    }
+
     fn insert(&mut self, text: &str, number: f64) -> RawCell {
         let index = self
             .0

@@ -15,6 +15,7 @@ mod memory;
 mod names;
 mod notation;
 mod options;
+pub mod parallel;
 mod patterns;
 mod reading;
 mod records;

@@ -141,8 +141,6 @@ impl RawTable {
     pub fn new(format: &str, headers: Vec<ColumnHeader>, rows: usize, origin: Origin) -> Result<Self> {
         let mut cells = Vec::new();
         limits::reserve(&mut cells, limits::check_shape(rows, headers.len())?)?;
-        #[cfg(target_os = "linux")]
-        prefer_huge_pages(&mut cells);
         Ok(Self {
             format: format.to_owned(),
             headers,
@@ -171,7 +169,7 @@ impl RawTable {
     /// Closes the row whose cells have just been pushed.
     pub fn end_row(&mut self, number: usize) {
         self.row_numbers.push(u32::try_from(number).unwrap_or(u32::MAX));
-        debug_assert_eq!(self.cells.len(), self.rows() * self.width());
+        debug_assert!(self.headers.is_empty() || self.cells.len() == self.rows() * self.width());
     }
 
     pub fn name(&self, column: usize) -> &str {
@@ -365,20 +363,6 @@ impl RawTable {
             self.headers.swap(to, from);
         }
         self.headers.truncate(columns.len());
-    }
-}
-
-/// Asks for huge pages, as NumPy does for large arrays. Faults on small ones take a sixth of the time of reading a file.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
-fn prefer_huge_pages(cells: &mut Vec<RawCell>) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let (start, bytes) = (cells.as_mut_ptr().cast::<u8>(), cells.capacity() * size_of::<RawCell>());
-    let skipped = start.align_offset(HUGE_PAGE);
-    let length = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-    if length > 0 {
-        // SAFETY: the range lies within the vector's allocation, and this advice changes none of its contents.
-        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
     }
 }
 

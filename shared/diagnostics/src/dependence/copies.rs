@@ -4,6 +4,7 @@
 //! still, so the number of such near misses tells how many equal rows chance would give.
 
 use swarmsift_data::Samples;
+use swarmsift_formats::parallel;
 
 use super::Partition;
 
@@ -56,7 +57,7 @@ struct DistinctRows<'a> {
 impl<'a> DistinctRows<'a> {
     fn new(samples: &'a Samples, features: &'a [usize]) -> Self {
         let salts: Vec<u64> = features.iter().map(|&feature| salt(feature)).collect();
-        let halves_of = |row: usize| {
+        let halves_of = |&row: &usize| {
             let values = samples.row(row);
             let hashes = features.iter().zip(&salts);
             let hashes = hashes.map(|(&feature, &salt)| cell_hash(salt, values[feature]));
@@ -65,7 +66,8 @@ impl<'a> DistinctRows<'a> {
             sums.rotate_left(features.len() % 2);
             sums
         };
-        let halves: Vec<[u64; 2]> = (0..samples.rows()).map(halves_of).collect();
+        let rows = Vec::from_iter(0..samples.rows());
+        let halves = parallel::map_halves(&rows, features.len(), |rows| rows.iter().map(halves_of).collect());
         let sets = Partition::by_key(halves.iter().map(Some));
         Self {
             samples,

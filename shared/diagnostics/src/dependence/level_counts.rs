@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use swarmsift_data::Samples;
+use swarmsift_formats::parallel;
 use swarmsift_stats::chi_square_tail;
 
-use super::levels::{Levels, TILE_ROWS, sort_key};
+use super::levels::{Levels, sort_key};
 
 /// The rows of each class in each level.
 pub struct LevelCounts {
@@ -82,18 +83,19 @@ impl Tally {
 impl LevelCounts {
     /// The counts of each column, over `rows`.
     pub fn of_each(samples: &Samples, columns: &[&Levels], rows: &[usize]) -> impl Iterator<Item = Self> {
-        const COLUMNS_AT_ONCE: usize = 32;
+        const COLUMNS_AT_ONCE: usize = 128;
         let labels = &samples.targets().labels;
         columns.chunks(COLUMNS_AT_ONCE).flat_map(move |columns| {
-            let mut tallies = vec![Tally::new(samples.targets().classes); columns.len()];
-            for tile in rows.chunks(TILE_ROWS) {
-                for (levels, tally) in columns.iter().zip(&mut tallies) {
-                    for &row in tile {
-                        tally.add(levels.value(row), labels[row]);
+            parallel::map_halves(columns, rows.len(), |columns| {
+                let mut tallies = vec![Tally::new(samples.targets().classes); columns.len()];
+                for &row in rows {
+                    let class = labels[row];
+                    for (levels, tally) in columns.iter().zip(&mut tallies) {
+                        tally.add(levels.value(row), class);
                     }
                 }
-            }
-            tallies.into_iter().map(Self::of_tally)
+                Vec::from_iter(tallies.into_iter().map(Self::of_tally))
+            })
         })
     }
 

@@ -9,7 +9,7 @@ use super::Partition;
 /// An ID such as `TCGA-02-0001-01C` is cut after each of its first so many parts.
 const MAX_PREFIX_PARTS: usize = 6;
 /// Columns are read side by side in stretches of this many rows, which stay in the cache.
-pub(super) const TILE_ROWS: usize = 64;
+const TILE_ROWS: usize = 64;
 
 /// A column that is not a feature, as text.
 #[derive(Clone, Debug, PartialEq, Eq)]

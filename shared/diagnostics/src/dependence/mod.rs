@@ -15,6 +15,7 @@ mod replicates;
 mod serial;
 
 use swarmsift_data::{Dataset, Samples, Targets};
+use swarmsift_formats::parallel;
 
 pub use copies::Copies;
 pub use group_column::{GroupColumn, Source};
@@ -70,11 +71,13 @@ impl Dependence {
         }
         let copies = found.units.clone();
         found.group_columns = group_column::find(samples, dataset.columns(), context, &mut found.units);
-        found.serial = serial::find(samples, &copies, &found.units, &found.id_features());
-        if found.group_columns.is_empty()
-            && found.serial.is_none()
-            && let Some((replicates, sets)) = replicates::find(samples, &copies)
-        {
+        let (serial, replicates) = parallel::join(
+            samples.values().len(),
+            || serial::find(samples, &copies, &found.units, &found.id_features()),
+            || (found.group_columns.is_empty()).then(|| replicates::find(samples, &copies))?,
+        );
+        found.serial = serial;
+        if let Some((replicates, sets)) = replicates.filter(|_| found.serial.is_none()) {
             (found.replicates, found.units) = (Some(replicates), sets);
         }
         found

@@ -2,6 +2,8 @@
 
 use swarmsift_data::Samples;
 
+use super::sort_key;
+
 /// A feature's mid-ranks over `rows`, with mean 0 and variance 1, or all 0 if it is constant. Gaps rank last.
 pub fn standardised(samples: &Samples, feature: usize, rows: &[usize]) -> Vec<f64> {
     of_values(rows.iter().map(|&row| samples.row(row)[feature]))
@@ -9,10 +11,10 @@ pub fn standardised(samples: &Samples, feature: usize, rows: &[usize]) -> Vec<f6
 
 /// The same of any values.
 pub fn of_values(values: impl Iterator<Item = f64>) -> Vec<f64> {
-    let mut sorted: Vec<(f64, usize)> = values.zip(0..).collect();
-    sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let mut sorted: Vec<(i64, usize)> = values.map(sort_key).zip(0..).collect();
+    sorted.sort_unstable_by_key(|&(key, _)| key);
     let (mut ranks, mut below) = (vec![0.0; sorted.len()], 0);
-    for tied in sorted.chunk_by(|a, b| a.0.to_bits() == b.0.to_bits()) {
+    for tied in sorted.chunk_by(|a, b| a.0 == b.0) {
         for &(_, position) in tied {
             ranks[position] = below as f64 + (tied.len() as f64 - sorted.len() as f64) / 2.0;
         }

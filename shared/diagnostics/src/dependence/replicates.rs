@@ -66,8 +66,11 @@ pub fn find(samples: &Samples, copies: &Partition) -> Option<(Replicates, Partit
 /// Single linkage: each row joins every earlier row within the radius of replicates.
 fn within_radius(samples: &Samples, rows: &[usize], points: &Points) -> Option<Partition> {
     let radius = replicate_radius(samples, rows, points)?;
-    let pairs = (0..rows.len()).flat_map(|point| (0..point).map(move |earlier| [point, earlier]));
-    Some(Partition::singletons(rows.len()).linked(pairs.filter(|&[a, b]| points.distance(a, b) <= radius)))
+    let close_pairs = (0..rows.len()).flat_map(|point| {
+        let earlier = points.distances(point, point).zip(0..);
+        earlier.filter_map(move |(distance, earlier)| (distance <= radius).then_some([point, earlier]))
+    });
+    Some(Partition::singletons(rows.len()).linked(close_pairs))
 }
 
 fn in_cliques(samples: &Samples, rows: &[usize], points: &Points) -> Option<Partition> {
@@ -129,9 +132,7 @@ fn intrinsic_dimension(neighbours: &[Vec<f64>]) -> f64 {
 
 /// Rows as the ranks of their measured features.
 struct Points {
-    features: usize,
-    /// In row-major order.
-    ranks: Vec<f32>,
+    columns: Vec<Vec<f32>>,
 }
 
 impl Points {
@@ -145,26 +146,30 @@ impl Points {
             .filter(|&feature| !samples.categorical()[feature]);
         let has_many_values =
             |ranks: &Vec<f64>| Partition::by_key(ranks.iter().map(|rank| Some(rank.to_bits()))).len() >= MIN_VALUES;
-        let columns: Vec<Vec<f64>> = numeric
+        let columns: Vec<Vec<f32>> = numeric
             .map(|feature| ranks::standardised(samples, feature, rows))
             .filter(has_many_values)
+            .map(|ranks| ranks.into_iter().map(|rank| rank as f32).collect())
             .collect();
-        let row = |row: usize| columns.iter().map(move |column| column[row] as f32);
-        (columns.len() >= MIN_FEATURES).then(|| Self {
-            features: columns.len(),
-            ranks: (0..rows.len()).flat_map(row).collect(),
-        })
+        (columns.len() >= MIN_FEATURES).then_some(Self { columns })
     }
 
-    fn distance(&self, a: usize, b: usize) -> f64 {
-        let [a, b] = [a, b].map(|point| &self.ranks[point * self.features..][..self.features]);
-        f64::from(a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f32>().sqrt())
+    /// The distances from a point to the first `count` points.
+    fn distances(&self, point: usize, count: usize) -> impl Iterator<Item = f64> + use<> {
+        let mut sums = vec![0.0; count];
+        for column in &self.columns {
+            let own = column[point];
+            for (sum, other) in sums.iter_mut().zip(column) {
+                *sum += (own - other) * (own - other);
+            }
+        }
+        sums.into_iter().map(|sum: f32| f64::from(sum.sqrt()))
     }
 
     /// The distances to a point's nearest neighbours, ascending, and those neighbours.
     fn nearest(&self, point: usize) -> (Vec<f64>, Vec<usize>) {
-        let others = (0..self.ranks.len() / self.features).filter(|&other| other != point);
-        let mut others: Vec<(f64, usize)> = others.map(|other| (self.distance(point, other), other)).collect();
+        let mut others = Vec::from_iter(self.distances(point, self.columns[0].len()).zip(0..));
+        others.swap_remove(point);
         let nearer = |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
         others.select_nth_unstable_by(NEIGHBOURS, nearer);
         others.truncate(NEIGHBOURS);

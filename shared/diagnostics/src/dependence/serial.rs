@@ -8,6 +8,7 @@ use std::fmt;
 
 use ndarray::Array2;
 use swarmsift_data::{Mask, Prepared, Samples, Targets, split};
+use swarmsift_formats::parallel;
 use swarmsift_knn::Evaluator;
 use swarmsift_stats::{ALPHA, SampleSummary, chi_square_tail};
 
@@ -79,8 +80,10 @@ pub fn find(
     let groups = Partition::by_key(rows.iter().map(|&row| Some(groups.codes()[row])));
     let targets = samples.targets().select(&rows).with_groups(None);
     let series = Series::new(&targets, &groups);
-    let features = (0..samples.features()).filter(|feature| !id_features.contains(feature));
-    let scores = features.map(|feature| series.score(feature, &ranks::standardised(samples, feature, &rows)));
+    let features = Vec::from_iter((0..samples.features()).filter(|feature| !id_features.contains(feature)));
+    let score = |&feature: &usize| series.score(feature, &ranks::standardised(samples, feature, &rows));
+    let scores =
+        parallel::map_halves(&features, rows.len(), |features| features.iter().map(score).collect()).into_iter();
     let (sort_keys, scores): (Vec<FeatureScore>, Vec<FeatureScore>) = scores.partition(|score| score.is_sort_key);
     let suspects = autocorrelated_features(&scores)?;
     let autocorrelated = Probe::new(samples, &rows, &suspects);

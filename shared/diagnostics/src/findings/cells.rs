@@ -38,7 +38,7 @@ struct Outlier {
 }
 
 impl Cells {
-    pub fn scan(samples: &Samples, id_features: &[usize]) -> Self {
+    pub fn scan(samples: &Samples) -> Self {
         let mut cells = Self {
             ranges: vec![[f64::INFINITY, f64::NEG_INFINITY]; samples.features()],
             gaps: vec![Vec::new(); samples.targets().classes],
@@ -54,13 +54,19 @@ impl Cells {
             }
         }
         for feature in 0..samples.features() {
-            let is_measured = !samples.categorical()[feature] && !id_features.contains(&feature);
+            let is_measured = !samples.categorical()[feature];
             if is_measured && !is_constant(cells.ranges[feature]) && cells.may_have_strays(samples, feature) {
                 cells.find_strays(samples, feature);
             }
         }
         cells.outliers.sort_by(|a, b| b.distance.total_cmp(&a.distance));
         cells
+    }
+
+    /// Forgets the strays of these features.
+    pub fn leave_out(&mut self, features: &[usize]) {
+        self.sentinels.retain(|(feature, _)| !features.contains(feature));
+        self.outliers.retain(|outlier| !features.contains(&outlier.feature));
     }
 
     /// A quick test on a few rows, which spares sorting most columns.

@@ -24,8 +24,7 @@ pub struct Leaks {
 }
 
 impl Leaks {
-    /// `id_features` name groups, and are reported as that.
-    pub fn find(samples: &Samples, id_features: &[usize]) -> Self {
+    pub fn find(samples: &Samples) -> Self {
         let (rows, targets) = (samples.rows(), samples.targets());
         let sizes = targets.class_counts(0..rows);
         let mut leaks = Self::default();
@@ -36,7 +35,7 @@ impl Leaks {
         let screened = stratified_sample(&targets.labels, &sizes);
         let all: Vec<usize> = (0..rows).collect();
         let (max_levels, mut pairs) = ((rows / 10).max(sizes.len()), Vec::new());
-        for feature in (0..samples.features()).filter(|feature| !id_features.contains(feature)) {
+        for feature in 0..samples.features() {
             // Most features fail on a few rows, which spares sorting them all.
             let few = Separation::of(samples, feature, &screened, &mut pairs);
             let is_numeric = !samples.categorical()[feature];
@@ -57,6 +56,12 @@ impl Leaks {
             }
         }
         leaks
+    }
+
+    pub fn leave_out(&mut self, features: &[usize]) {
+        self.discrete.retain(|feature| !features.contains(feature));
+        self.measured.retain(|feature| !features.contains(feature));
+        self.near.retain(|(feature, _)| !features.contains(feature));
     }
 
     pub fn describe(&self, loaded: &Loaded) -> Option<String> {

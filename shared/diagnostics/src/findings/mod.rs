@@ -6,6 +6,7 @@ mod leaks;
 mod rows;
 mod target;
 
+use swarmsift_data::Samples;
 use swarmsift_formats::Loaded;
 use swarmsift_text::{Message, OptionRef, option, quote_some};
 use swarmsift_types::{Finding, FindingKind};
@@ -18,11 +19,21 @@ const IGNORE: OptionRef = option("ignore");
 const MISSING: OptionRef = option("missing");
 const TRANSFORM: OptionRef = option("transform");
 
+/// What the checks of single features found.
+pub struct Scanned(leaks::Leaks, cells::Cells);
+
+impl Scanned {
+    pub fn new(samples: &Samples) -> Self {
+        Self(leaks::Leaks::find(samples), cells::Cells::scan(samples))
+    }
+}
+
 /// The gravest come first.
-pub fn findings(loaded: &Loaded, dependence: &Dependence) -> Vec<Finding> {
-    let (samples, id_features) = (loaded.dataset.samples(), dependence.id_features());
-    let leaks = leaks::Leaks::find(samples, &id_features);
-    let cells = cells::Cells::scan(samples, &id_features);
+pub fn findings(loaded: &Loaded, dependence: &Dependence, Scanned(mut leaks, mut cells): Scanned) -> Vec<Finding> {
+    // Features that name groups are reported as that alone.
+    let id_features = dependence.id_features();
+    leaks.leave_out(&id_features);
+    cells.leave_out(&id_features);
     let found = [
         (
             FindingKind::GivesLabelAway,

@@ -7,6 +7,7 @@ mod expression;
 mod file_formats;
 mod infer;
 mod lab_tools;
+mod large_text;
 mod memory;
 mod misreads;
 mod new_rows;

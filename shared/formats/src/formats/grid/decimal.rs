@@ -54,6 +54,12 @@ impl Points {
         }
     }
 
+    /// Takes in what was seen in later rows.
+    pub fn append(&mut self, later: Self) {
+        self.are_decimal |= later.are_decimal;
+        self.doubtful = self.doubtful.take().or(later.doubtful);
+    }
+
     pub fn check(self) -> Result<()> {
         match self.doubtful {
             Some((line, column, text)) if !self.are_decimal => bail!(

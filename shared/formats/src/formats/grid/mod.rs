@@ -1,5 +1,6 @@
 //! Rows of typed or exported text, from a delimited file or a worksheet: finds the table among them.
 
+mod body;
 mod decimal;
 mod fields;
 mod header;
@@ -8,6 +9,7 @@ mod record;
 
 use foldhash::HashSet;
 
+pub(crate) use self::body::{Body, RowRules};
 pub(crate) use self::fields::Fields;
 pub(crate) use self::record::{Record, mode};
 use crate::cell::RawCell;
@@ -36,6 +38,15 @@ pub(crate) trait Grid {
 
     /// Reads the next row into `record`; false at the end.
     fn next(&mut self, record: &mut Record) -> Result<bool>;
+
+    /// Adds all further rows to `body`.
+    fn read_rest(&mut self, body: &mut Body, rules: &RowRules) -> Result<()> {
+        let mut record = Record::default();
+        while self.next(&mut record)? {
+            body.push(&record, rules)?;
+        }
+        Ok(())
+    }
 }
 
 /// The table in a grid of at most `rows` rows.
@@ -76,46 +87,19 @@ pub(crate) fn read<G: Grid>(format: &str, grid: &mut G, rows: usize, options: &R
     let header = layout
         .names
         .filter(|names| !(is_whole(names) && body.iter().all(is_whole)));
-    let points_are_in_doubt = grid.may_group_with_points() && decimal == Decimal::Point && !notation.stated;
-    let mut points = points_are_in_doubt.then(decimal::Points::default);
-    let (mut comments, mut repeated_headers) = (0, 0);
-    let mut push = |record: &Record| -> Result<()> {
-        if shape.is_comment(record) {
-            comments += 1;
-        } else if header.as_ref().is_some_and(|header| record.repeats(header)) {
-            repeated_headers += 1;
-        } else if !record.is_blank() {
-            shape.check(record, options)?;
-            if let Some(points) = &mut points {
-                points.observe(record);
-            }
-            push_row(&mut table, record, notation);
-        }
-        Ok(())
+    let rules = RowRules {
+        shape,
+        header,
+        notation,
+        doubts_points: grid.may_group_with_points() && decimal == Decimal::Point && !notation.stated,
+        options,
     };
+    let mut all_rows = Body::of(table);
     for record in body.into_iter().skip(declarations) {
-        push(&record)?;
+        all_rows.push(&record, &rules)?;
     }
-    let mut record = Record::default();
-    while grid.next(&mut record)? {
-        push(&record)?;
-    }
-    if table.rows() == 0 {
-        bail!("the file has no rows of data");
-    }
-    if let Some(points) = points {
-        points.check()?;
-    }
-    if repeated_headers > 0 {
-        table
-            .notes
-            .push(format!("Skipped {} of the header.", count(repeated_headers, "repeat")));
-    }
-    if comments > 0 {
-        table
-            .notes
-            .push(format!("Skipped {} within the table.", count(comments, "comment")));
-    }
+    grid.read_rest(&mut all_rows, &rules)?;
+    let mut table = all_rows.into_table()?;
     drop_trailing_empty_columns(&mut table);
     Ok(table)
 }
@@ -242,23 +226,6 @@ fn read_head(grid: &mut impl Grid) -> Result<Vec<Record>> {
         bail!("the file holds no data");
     }
     Ok(head)
-}
-
-fn push_row(table: &mut RawTable, record: &Record, notation: Notation) {
-    let width = table.width();
-    let RawTable { cells, strings, .. } = table;
-    cells.extend(
-        record
-            .fields
-            .iter()
-            .take(width)
-            .map(|field| strings.parse(field, notation)),
-    );
-    cells.extend(std::iter::repeat_n(
-        RawCell::MISSING,
-        width.saturating_sub(record.fields.len()),
-    ));
-    table.end_row(record.line);
 }
 
 fn drop_trailing_empty_columns(table: &mut RawTable) {

@@ -2,12 +2,13 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use super::blocks::{self, Block};
 use super::source::Source;
 use super::splitter::Splitter;
 use crate::cell::normalize;
 use crate::error::{Result, bail};
 use crate::formats::content::Content;
-use crate::formats::grid::{self, Grid, Record};
+use crate::formats::grid::{self, Body, Grid, Record, RowRules};
 use crate::notation::Notation;
 use crate::options::{Decimal, Delimiter, ReadOptions};
 use crate::table::{Container, RawTable};
@@ -49,46 +50,65 @@ pub(super) struct Dialect {
 pub(super) struct Records {
     content: Content,
     splitter: Splitter<Box<dyn BufRead>>,
-    delimiter: Delimiter,
-    skipped: usize,
+    dialect: Dialect,
+}
+
+impl Dialect {
+    /// A splitter for text that comes after so many lines.
+    fn splitter<R: BufRead>(self, text: R, lines_before: usize) -> Splitter<R> {
+        let mut splitter = Splitter::new(text, byte_of(self.delimiter), self.quoting);
+        splitter.lines = lines_before;
+        splitter
+    }
+
+    /// Checks and completes a row that was split from the text up to line `last_line`.
+    fn finish(self, record: &mut Record, last_line: usize) -> Result<()> {
+        // A quoted cell may span lines, but one that holds whole rows has lost its closing quote.
+        let delimiter = char::from(byte_of(self.delimiter));
+        let holds_a_row = |line: &str| line.matches(delimiter).count() + 1 >= record.fields.len().max(2);
+        if last_line > record.line && (record.fields.iter()).any(|field| field.split('\n').skip(1).any(holds_a_row)) {
+            bail!(
+                "a quote on line {} is never closed, so the rows after it run into one cell",
+                record.line
+            );
+        }
+        if self.delimiter == Delimiter::Space {
+            record.fields.spans.retain(|span| !span.is_empty());
+        }
+        Ok(())
+    }
+
+    fn read_block(self, block: &Block, rules: &RowRules) -> blocks::Split<Body> {
+        let mut splitter = self.splitter(&block.text[..], block.lines_before);
+        let (mut body, mut record) = (Body::for_text(block.lines, block.text.len(), rules), Record::default());
+        while splitter.next(&mut record)? {
+            if splitter.is_cut_short && !block.is_last {
+                return Ok((body, record.line - 1 - block.lines_before));
+            }
+            self.finish(&mut record, splitter.lines)?;
+            body.push(&record, rules)?;
+        }
+        Ok((body, block.lines))
+    }
 }
 
 impl Records {
     pub fn open(source: &Source, dialect: Dialect, skip: usize, content: Content) -> Result<Self> {
-        let Dialect { delimiter, quoting } = dialect;
         let mut text = source.reader()?;
         for _ in 0..skip {
             if text.skip_until(b'\n')? == 0 {
                 break;
             }
         }
-        let text: Box<dyn BufRead> = match delimiter {
+        let text: Box<dyn BufRead> = match dialect.delimiter {
             Delimiter::Space => Box::new(BufReader::new(TabsAsSpaces(text))),
             _ => Box::new(text),
         };
         Ok(Self {
-            splitter: Splitter::new(text, byte_of(delimiter), quoting),
-            delimiter,
-            skipped: skip,
+            splitter: dialect.splitter(text, skip),
+            dialect,
             content,
         })
-    }
-
-    /// A quoted cell may span lines, but one that holds whole rows has lost its closing quote.
-    fn check_quotes(&self, record: &Record) -> Result<()> {
-        let delimiter = char::from(byte_of(self.delimiter));
-        let holds_a_row = |line: &str| line.matches(delimiter).count() + 1 >= record.fields.len().max(2);
-        if record
-            .fields
-            .iter()
-            .any(|field| field.split('\n').skip(1).any(holds_a_row))
-        {
-            bail!(
-                "a quote on line {} is never closed, so the rows after it run into one cell",
-                record.line
-            );
-        }
-        Ok(())
     }
 }
 
@@ -100,22 +120,25 @@ impl Grid for Records {
     }
 
     fn may_group_with_points(&self) -> bool {
-        self.delimiter == Delimiter::Semicolon
+        self.dialect.delimiter == Delimiter::Semicolon
     }
 
     fn next(&mut self, record: &mut Record) -> Result<bool> {
         if !self.splitter.next(record)? {
             return Ok(false);
         }
-        let spans_lines = self.splitter.lines > record.line;
-        record.line += self.skipped;
-        if spans_lines {
-            self.check_quotes(record)?;
-        }
-        if self.delimiter == Delimiter::Space {
-            record.fields.spans.retain(|span| !span.is_empty());
-        }
+        self.dialect.finish(record, self.splitter.lines)?;
         Ok(true)
+    }
+
+    fn read_rest(&mut self, body: &mut Body, rules: &RowRules) -> Result<()> {
+        let dialect = self.dialect;
+        blocks::for_each(
+            &mut self.splitter.text,
+            self.splitter.lines,
+            |block| dialect.read_block(block, rules),
+            |rows| body.append(rows),
+        )
     }
 }
 
@@ -187,7 +210,7 @@ fn table_score(mut records: Records) -> Result<(f64, bool)> {
             record
                 .fields
                 .iter()
-                .filter(|field| records.delimiter != Delimiter::Space || !field.is_empty())
+                .filter(|field| records.dialect.delimiter != Delimiter::Space || !field.is_empty())
         };
         let is_comment = cells().flat_map(str::chars).next() == Some('#');
         if !is_comment && !record.is_blank() {

@@ -1,6 +1,7 @@
 //! Text formats, told apart by their first lines.
 
 mod arff;
+mod blocks;
 mod delimited;
 mod gct;
 mod geo;

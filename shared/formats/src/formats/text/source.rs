@@ -45,7 +45,11 @@ impl<'a> Source<'a> {
             filled_lines: 0,
         };
         source.check_is_text()?;
-        source.filled_lines = count_filled_lines(source.reader()?)?;
+        source.filled_lines = match encoding.is_ascii_compatible() {
+            // Line ends are then the same bytes before decoding.
+            true => count_filled_lines(with_unix_lines(decompressed(path)?))?,
+            false => count_filled_lines(source.reader()?)?,
+        };
         Ok(source)
     }
 
@@ -67,14 +71,7 @@ impl<'a> Source<'a> {
         let text = DecodeReaderBytesBuilder::new()
             .encoding(Some(self.encoding))
             .build_with_buffer(decompressed(self.path)?, vec![0; BUFFER_BYTES])?;
-        Ok(BufReader::with_capacity(
-            BUFFER_BYTES,
-            UnixLines {
-                text,
-                after_return: false,
-            }
-            .chain(&b"\n"[..]),
-        ))
+        Ok(with_unix_lines(text))
     }
 
     /// The lines that are not blank, each with its number.
@@ -136,6 +133,11 @@ fn count_filled_lines(mut text: impl BufRead) -> Result<usize> {
         }
         limits::check_bytes(all_bytes, limits::MAX_BYTES)?;
     }
+}
+
+fn with_unix_lines(text: impl Read) -> impl BufRead {
+    let after_return = false;
+    BufReader::with_capacity(BUFFER_BYTES, UnixLines { text, after_return }.chain(&b"\n"[..]))
 }
 
 /// Turns `\r\n` and `\r` into `\n`, so that lines are counted as an editor shows them.

@@ -11,7 +11,7 @@ use crate::formats::grid::{Fields, Record};
 
 /// Reads text in which every line ends in `\n`. Spaces that start a cell are dropped, unless they are the delimiter.
 pub(super) struct Splitter<R> {
-    text: R,
+    pub text: R,
     delimiter: u8,
     /// Absent if a quote is a letter like any other.
     quoted: Option<csv_core::Reader>,
@@ -20,6 +20,8 @@ pub(super) struct Splitter<R> {
     pub lines: usize,
     /// The bytes read so far.
     pub bytes: usize,
+    /// Whether the text has ended within a quoted cell.
+    pub is_cut_short: bool,
 }
 
 impl<R: BufRead> Splitter<R> {
@@ -31,6 +33,7 @@ impl<R: BufRead> Splitter<R> {
             unquoted: Vec::new(),
             lines: 0,
             bytes: 0,
+            is_cut_short: false,
         }
     }
 
@@ -42,7 +45,7 @@ impl<R: BufRead> Splitter<R> {
             if rest.is_empty() {
                 return Ok(false);
             }
-            if self.lines == 1 && fields.text.starts_with('\u{feff}') {
+            if fields.text.starts_with('\u{feff}') {
                 rest.start += '\u{feff}'.len_utf8();
             }
             if self.unindented(fields.text.as_bytes(), rest.clone()).len() > 1 {
@@ -137,6 +140,7 @@ impl<R: BufRead> Splitter<R> {
                 ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => {
                     fields.text.truncate(kept);
                     rest = self.read_line(fields)?;
+                    self.is_cut_short = rest.is_empty();
                 }
             }
         };
