@@ -231,7 +231,14 @@ pub fn encode(encodings: &[Encoding], rows: ArrayView2<f64>) -> Array2<f64> {
 
 #[inline(always)]
 fn z_score(value: f64, [low, high, mean, scale]: [f64; 4]) -> f64 {
-    (value.max(low).min(high) - mean) / scale
+    (clamp(value, low, high) - mean) / scale
+}
+
+/// As `value.max(low).min(high)`, without their work for NaN.
+#[inline(always)]
+fn clamp(value: f64, low: f64, high: f64) -> f64 {
+    let value = if value > low { value } else { low };
+    if value < high { value } else { high }
 }
 
 fn levels(sorted: &[f64], min_rows: usize) -> Values {
@@ -296,7 +303,7 @@ fn moments(sorted: &[f64], low: f64, high: f64) -> [f64; 2] {
     let shares = || {
         sorted
             .iter()
-            .map(|value| (value.max(low).min(high) - low) * inverse_range)
+            .map(|&value| (clamp(value, low, high) - low) * inverse_range)
     };
     let mean = shares().sum::<f64>() / count;
     let deviation = (shares().map(|share| (share - mean) * (share - mean)).sum::<f64>() / count).sqrt();

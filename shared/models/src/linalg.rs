@@ -6,11 +6,10 @@
 use std::sync::LazyLock;
 
 use fearless_simd::{Level, dispatch};
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, s};
 
-/// The rows and columns of the tile of a product that stays in registers.
+/// The rows of the tile of a product that stays in registers. Its columns fill two vectors.
 const TILE_ROWS: usize = 4;
-const TILE_COLUMNS: usize = 16;
 /// The stretch of the inner index that is packed at a time, so that it stays in cache.
 const DEPTH: usize = 256;
 /// The rows of a triangular matrix that one product brings up to date.
@@ -25,10 +24,19 @@ static LEVEL: LazyLock<Level> = LazyLock::new(|| match swarmsift_knn::instructio
     _ => Level::new(),
 });
 
+pub(crate) fn simd_level() -> Level {
+    *LEVEL
+}
+
 /// Compiles `work` for each instruction set. Mark the closure `#[inline(always)]`.
 #[inline(always)]
 pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     dispatch!(*LEVEL, _ => work())
+}
+
+/// Whether vectors hold 512 bits. Tiles that suit those would not fit the registers of any other CPU.
+pub(crate) fn has_wide_vectors() -> bool {
+    swarmsift_knn::instruction_set() == "avx512"
 }
 
 /// The matrix product of `a` and `b`.
@@ -68,7 +76,20 @@ pub(crate) fn transposed(a: ArrayView2<f64>) -> Array2<f64> {
 }
 
 /// Adds `sign * a * b` to `out`, whose rows are contiguous. With `upper_only` it skips tiles below the diagonal.
-fn add_product(mut out: ArrayViewMut2<f64>, sign: f64, a: ArrayView2<f64>, b: ArrayView2<f64>, upper_only: bool) {
+fn add_product(out: ArrayViewMut2<f64>, sign: f64, a: ArrayView2<f64>, b: ArrayView2<f64>, upper_only: bool) {
+    match has_wide_vectors() {
+        true => add_tiles::<16>(out, sign, a, b, upper_only),
+        false => add_tiles::<8>(out, sign, a, b, upper_only),
+    }
+}
+
+fn add_tiles<const TILE_COLUMNS: usize>(
+    mut out: ArrayViewMut2<f64>,
+    sign: f64,
+    a: ArrayView2<f64>,
+    b: ArrayView2<f64>,
+    upper_only: bool,
+) {
     let (mut left, mut right) = (Vec::new(), Vec::new());
     let mut rows: Vec<&mut [f64]> = (out.rows_mut().into_iter())
         .map(|row| row.into_slice().expect("rows are contiguous"))
@@ -102,25 +123,29 @@ fn add_product(mut out: ArrayViewMut2<f64>, sign: f64, a: ArrayView2<f64>, b: Ar
 
 /// Appends each row of `strip`, padded with zeros to `WIDTH` values.
 fn pack<const WIDTH: usize>(strip: ArrayView2<f64>, packed: &mut Vec<[f64; WIDTH]>) {
-    let start = packed.len();
-    packed.resize(start + strip.nrows(), [0.0; WIDTH]);
-    let packed = &mut packed[start..];
     if strip.ncols() == WIDTH && strip.strides()[1] == 1 {
-        for (out, row) in packed.iter_mut().zip(strip.rows()) {
-            out.copy_from_slice(row.to_slice().expect("the stride is 1"));
-        }
-        return;
+        let whole = |row: ArrayView1<f64>| *row.to_slice().and_then(<[f64]>::as_array).expect("the stride is 1");
+        return packed.extend(strip.rows().into_iter().map(whole));
     }
-    for (lane, column) in strip.columns().into_iter().enumerate() {
-        match column.to_slice() {
-            Some(column) => (packed.iter_mut().zip(column)).for_each(|(out, &value)| out[lane] = value),
-            None => (packed.iter_mut().zip(column)).for_each(|(out, &value)| out[lane] = value),
-        }
+    if strip.ncols() == WIDTH && strip.strides()[0] == 1 {
+        let column = |lane| {
+            strip
+                .index_axis_move(Axis(1), lane)
+                .to_slice()
+                .expect("the stride is 1")
+        };
+        let columns: [&[f64]; WIDTH] = std::array::from_fn(column);
+        return packed.extend((0..strip.nrows()).map(|row| std::array::from_fn(|lane| columns[lane][row])));
     }
+    let padded = |row: ArrayView1<f64>| std::array::from_fn(|lane| row.get(lane).copied().unwrap_or(0.0));
+    packed.extend(strip.rows().into_iter().map(padded));
 }
 
 #[inline(always)]
-fn tile(left: &[[f64; TILE_ROWS]], right: &[[f64; TILE_COLUMNS]]) -> [[f64; TILE_COLUMNS]; TILE_ROWS] {
+fn tile<const TILE_COLUMNS: usize>(
+    left: &[[f64; TILE_ROWS]],
+    right: &[[f64; TILE_COLUMNS]],
+) -> [[f64; TILE_COLUMNS]; TILE_ROWS] {
     let [mut first, mut second, mut third, mut fourth] = [[0.0; TILE_COLUMNS]; TILE_ROWS];
     for (factors, values) in left.iter().zip(right) {
         add_scaled(&mut first, factors[0], values);

@@ -2,9 +2,9 @@
 
 use ndarray::{Array2, Axis};
 
-use crate::linalg::vectorised;
+use crate::linalg::{has_wide_vectors, vectorised};
 
-/// The training rows and the queries whose distances stay in registers.
+/// The training rows and the queries whose distances are computed together.
 const TILE_ROWS: usize = 64;
 const TILE_QUERIES: usize = 4;
 /// The queries that meet one tile of training rows while it is in cache.
@@ -20,6 +20,7 @@ pub(crate) fn nearest_rows(
 ) -> impl Iterator<Item = Vec<usize>> {
     let tiles: Vec<_> = tiled::<TILE_ROWS>(training).collect();
     let mut groups = tiled::<TILE_QUERIES>(queries);
+    let is_wide = has_wide_vectors();
     let batches = std::iter::from_fn(move || {
         let groups: Vec<_> = groups.by_ref().take(BATCH / TILE_QUERIES).collect();
         let mut found = vec![Nearest::new(count); groups.len() * TILE_QUERIES];
@@ -28,7 +29,11 @@ pub(crate) fn nearest_rows(
             || {
                 for (tile, first) in tiles.iter().zip((0..).step_by(TILE_ROWS)) {
                     for (group, found) in groups.iter().zip(found.chunks_mut(TILE_QUERIES)) {
-                        for (found, distances) in found.iter_mut().zip(&squared_distances(group, tile)) {
+                        let distances = match is_wide {
+                            true => squared_distances::<TILE_ROWS>(group, tile),
+                            false => squared_distances::<{ TILE_ROWS / 4 }>(group, tile),
+                        };
+                        for (found, distances) in found.iter_mut().zip(&distances) {
                             found.offer(distances, first, training.nrows());
                         }
                     }
@@ -53,22 +58,33 @@ fn tiled<const WIDTH: usize>(rows: &Array2<f64>) -> impl Iterator<Item = Vec<[f3
     })
 }
 
+/// The sums for `WIDTH` rows at a time stay in registers.
 #[inline(always)]
-fn squared_distances(queries: &[[f32; TILE_QUERIES]], rows: &[[f32; TILE_ROWS]]) -> [[f32; TILE_ROWS]; TILE_QUERIES] {
+fn squared_distances<const WIDTH: usize>(
+    queries: &[[f32; TILE_QUERIES]],
+    rows: &[[f32; TILE_ROWS]],
+) -> [[f32; TILE_ROWS]; TILE_QUERIES] {
     #[inline(always)]
-    fn add_squares(sums: &mut [f32; TILE_ROWS], values: &[f32; TILE_ROWS], own: f32) {
+    fn add_squares(sums: &mut [f32], values: &[f32], own: f32) {
         for (sum, value) in sums.iter_mut().zip(values) {
             *sum += (value - own) * (value - own);
         }
     }
-    let [mut first, mut second, mut third, mut fourth] = [[0.0; TILE_ROWS]; TILE_QUERIES];
-    for (own, values) in queries.iter().zip(rows) {
-        add_squares(&mut first, values, own[0]);
-        add_squares(&mut second, values, own[1]);
-        add_squares(&mut third, values, own[2]);
-        add_squares(&mut fourth, values, own[3]);
+    let mut distances = [[0.0; TILE_ROWS]; TILE_QUERIES];
+    for part in 0..TILE_ROWS / WIDTH {
+        let [mut first, mut second, mut third, mut fourth] = [[0.0; WIDTH]; TILE_QUERIES];
+        for (own, values) in queries.iter().zip(rows) {
+            let values = &values.as_chunks::<WIDTH>().0[part];
+            add_squares(&mut first, values, own[0]);
+            add_squares(&mut second, values, own[1]);
+            add_squares(&mut third, values, own[2]);
+            add_squares(&mut fourth, values, own[3]);
+        }
+        for (distances, sums) in distances.iter_mut().zip([first, second, third, fourth]) {
+            distances.as_chunks_mut().0[part] = sums;
+        }
     }
-    [first, second, third, fourth]
+    distances
 }
 
 /// The rows that may still be among one query's nearest.

@@ -1,88 +1,78 @@
 //! Sorts the columns of a row-major table, several at a time in the lanes of a vector.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f64x8};
 use ndarray::{ArrayView2, Axis};
 
-use crate::linalg::vectorised;
+use crate::linalg::simd_level;
 
-const LANES: usize = 16;
-/// The key of a gap, which sorts last.
-const GAP: i64 = i64::MAX;
+const LANES: usize = 8;
 
-/// Calls `each` for one column after another, with its values that are not gaps, ascending.
+/// One row of the columns that are sorted together. It fills one cache line.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Keys([f64; LANES]);
+
+/// Calls `each` for one column after another, with its values that are not gaps, ascending. No value is infinite.
 pub fn for_each_sorted_column(values: ArrayView2<f64>, mut each: impl FnMut(&[f64])) {
-    let (mut keys, mut sorted) = (vec![[0; LANES]; values.nrows()], Vec::new());
+    let (mut keys, mut sorted) = (vec![Keys([0.0; LANES]); values.nrows()], Vec::new());
     for block in values.axis_chunks_iter(Axis(1), LANES) {
-        for (keys, row) in keys.iter_mut().zip(block.rows()) {
-            for (own, &value) in keys.iter_mut().zip(row) {
-                *own = key(value);
+        for (Keys(keys), row) in keys.iter_mut().zip(block.rows()) {
+            match row.to_slice().and_then(<[f64]>::as_array) {
+                Some(row) => *keys = row.map(key),
+                None => (keys.iter_mut().zip(row)).for_each(|(own, &value)| *own = key(value)),
             }
         }
         // A lone column is sorted sooner by comparisons.
-        if block.ncols() == 1 {
-            let mut own: Vec<i64> = keys.iter().map(|keys| keys[0]).collect();
-            own.sort_unstable();
-            refill(&mut sorted, own.into_iter());
-            each(&sorted);
-            continue;
+        let is_lone = block.ncols() == 1;
+        if !is_lone {
+            dispatch!(simd_level(), simd => sort_lanes(simd, &mut keys));
         }
-        sort_lanes(&mut keys);
         for lane in 0..block.ncols() {
-            refill(&mut sorted, keys.iter().map(|keys| keys[lane]));
-            each(&sorted);
+            sorted.clear();
+            sorted.extend(keys.iter().map(|Keys(keys)| keys[lane]));
+            if is_lone {
+                sorted.sort_unstable_by(f64::total_cmp);
+            }
+            each(&sorted[..sorted.partition_point(|value| value.is_finite())]);
         }
     }
 }
 
-fn refill(sorted: &mut Vec<f64>, keys: impl Iterator<Item = i64>) {
-    sorted.clear();
-    sorted.extend(keys.map(|key| f64::from_bits(flip(key) as u64)));
-    sorted.truncate(sorted.partition_point(|value| !value.is_nan()));
-}
-
-fn key(value: f64) -> i64 {
-    if value.is_nan() {
-        GAP
-    } else {
-        flip(value.to_bits() as i64)
-    }
-}
-
-/// This map of a float's bits keeps the order of floats, and is its own inverse.
-fn flip(bits: i64) -> i64 {
-    bits ^ (((bits >> 63) as u64) >> 1) as i64
+/// A gap sorts last. Adding zero leaves one zero of the two.
+fn key(value: f64) -> f64 {
+    if value.is_nan() { f64::INFINITY } else { value + 0.0 }
 }
 
 /// Batcher's merge exchange, a sorting network (Knuth, The Art of Computer Programming, algorithm 5.2.2M).
-fn sort_lanes(keys: &mut [[i64; LANES]]) {
+#[inline(always)]
+fn sort_lanes<S: Simd>(simd: S, keys: &mut [Keys]) {
     let top = keys.len().next_power_of_two() / 2;
     let halves = |from: usize| std::iter::successors(Some(from), |step| Some(step / 2)).take_while(|&step| step > 0);
     for run in halves(top) {
-        exchange(keys, 0, run, run);
+        exchange(simd, keys, 0, run, run);
         for span in halves(top).take_while(|&span| span > run) {
-            exchange(keys, run, run, span - run);
+            exchange(simd, keys, run, run, span - run);
         }
     }
 }
 
 /// Orders each row of every other `run` of rows, from the row `first` on, with the row `distance` after it.
-fn exchange(keys: &mut [[i64; LANES]], first: usize, run: usize, distance: usize) {
-    vectorised(
-        #[inline(always)]
-        || {
-            let (mut row, end) = (first, keys.len().saturating_sub(distance));
-            while row < end {
-                let (mut low, mut high) = (keys[row], keys[row + distance]);
-                for (low, high) in low.iter_mut().zip(&mut high) {
-                    (*low, *high) = ((*low).min(*high), (*low).max(*high));
-                }
-                (keys[row], keys[row + distance]) = (low, high);
-                row += 1;
-                if row & (run - 1) == 0 {
-                    row += run;
-                }
-            }
-        },
-    );
+#[inline(always)]
+fn exchange<S: Simd>(simd: S, keys: &mut [Keys], first: usize, run: usize, distance: usize) {
+    let (mut row, end) = (first, keys.len().saturating_sub(distance));
+    while row < end {
+        let (a, b) = (
+            f64x8::from_slice(simd, &keys[row].0),
+            f64x8::from_slice(simd, &keys[row + distance].0),
+        );
+        a.min(b).store_slice(&mut keys[row].0);
+        a.max(b).store_slice(&mut keys[row + distance].0);
+        row += 1;
+        if row & (run - 1) == 0 {
+            row += run;
+        }
+    }
 }
 
 #[cfg(test)]

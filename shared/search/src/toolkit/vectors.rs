@@ -138,17 +138,16 @@ pub fn threshold(position: &[f64]) -> Mask {
 
 #[inline(always)]
 fn words_above_half<S: Simd>(simd: S, position: &[f64]) -> Vec<u64> {
-    let mut words = Vec::with_capacity(position.len().div_ceil(64));
-    let (blocks, rest) = position.as_chunks::<64>();
-    for block in blocks {
-        let mut word = 0;
-        for (byte, eight) in block.chunks_exact(8).enumerate() {
-            word |= f64x8::from_slice(simd, eight).simd_gt(0.5).to_bitmask() << (8 * byte);
-        }
-        words.push(word);
+    let mut words = vec![0; position.len().div_ceil(64)];
+    let (bytes, (eights, rest)) = (
+        bytemuck::cast_slice_mut::<u64, u8>(&mut words),
+        position.as_chunks::<8>(),
+    );
+    for (byte, eight) in bytes.iter_mut().zip(eights) {
+        *byte = f64x8::from_slice(simd, eight).simd_gt(0.5).to_bitmask() as u8;
     }
-    if !rest.is_empty() {
-        words.push(rest.iter().rev().fold(0, |word, &x| (word << 1) | u64::from(x > 0.5)));
+    if let Some(byte) = bytes.get_mut(eights.len()) {
+        *byte = rest.iter().rev().fold(0, |byte, &x| (byte << 1) | u8::from(x > 0.5));
     }
     words
 }
