@@ -19,7 +19,7 @@ use std::time::Duration;
 pub use swarmsift_study::limits::{MAX_DATASET_BYTES, MAX_STUDY_BYTES};
 
 /// Raise it when a worker and a coordinator from before and after a change could no longer understand each other.
-pub const PROTOCOL_VERSION: u32 = 1;
+pub const PROTOCOL_VERSION: u32 = 2;
 
 /// The largest job or saved state.
 pub const MAX_MESSAGE_BYTES: u64 = 1 << 30;

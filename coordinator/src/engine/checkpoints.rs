@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use swarmsift_run::{Footprint, Run, foreign_state_format};
+use swarmsift_run::{Run, foreign_state_format};
 use swarmsift_store::Change;
 use swarmsift_study::{Plan, RunKey};
 
@@ -65,9 +65,13 @@ impl Engine {
         Some(saved)
     }
 
-    /// The state that an Advance job on this worker starts from, and the job's time slice.
-    pub(super) fn state_and_slice(&mut self, run: RunRef, worker: WorkerId) -> (Option<Spooled>, Duration) {
-        let state_bytes = Footprint::of(&self.active[&run.study].plan, run.run).state.unwrap_or(0);
+    /// The state that an Advance job on this worker starts from, and the time slice for a state of up to `state_bytes`.
+    pub(super) fn state_and_slice(
+        &mut self,
+        run: RunRef,
+        worker: WorkerId,
+        state_bytes: u64,
+    ) -> (Option<Spooled>, Duration) {
         let link = self.workers.get(&worker).map_or(0.0, |worker| worker.seconds_per_byte);
         let seconds = state_bytes as f64 * (SLICE_PER_TRANSFER * link).max(1.0 / SAVED_BYTES_PER_SECOND);
         let slice = Duration::from_secs_f64(seconds).clamp(TIME_SLICE, MAX_TIME_SLICE);

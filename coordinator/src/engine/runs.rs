@@ -43,7 +43,7 @@ impl Engine {
             (JobKind::Score { .. }, ..) => unreachable!("the scheduler scores only runs that it was told are open"),
             (JobKind::Advance, ..) => {
                 let spec = Box::new(self.active[&run.study].plan.spec(run.run));
-                let (state, slice) = self.state_and_slice(run, worker);
+                let (state, slice) = self.state_and_slice(run, worker, memory.message);
                 let saved = match state {
                     Some(Spooled::Memory(bytes)) => Some(bytes),
                     Some(Spooled::File(file)) => {

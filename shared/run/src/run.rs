@@ -87,7 +87,7 @@ struct Completed {
 }
 
 /// Part of the build's id. Raise it when what [`Run::save`] puts before the search changes.
-pub(crate) const CHECKPOINT_VERSION: u32 = 6;
+pub(crate) const CHECKPOINT_VERSION: u32 = 7;
 
 /// One algorithm on one dataset with one seed: one search, or under `nested-cv` several in turn.
 pub struct Run {

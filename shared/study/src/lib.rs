@@ -7,6 +7,7 @@ mod algorithm_config;
 pub mod bundle;
 mod capabilities;
 mod dataset_entry;
+mod delta_coding;
 mod evaluation;
 mod fold_count;
 mod given_split;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use swarmsift_stats::{Confusion, Residuals};
 use swarmsift_types::{Migration, ModelChoice, Predictions, Score, Stop, Trace};
 
-use crate::{DatasetEntry, Evaluation, PackedPredictions};
+use crate::{DatasetEntry, Evaluation, PackedPredictions, delta_coding};
 
 /// A judge's score of a finished run's subsets. A judge is a model other than the fitness, and repeats no search.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +35,7 @@ impl Judgement {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SearchResult {
     /// Positions among the dataset's features, ascending.
+    #[serde(with = "delta_coding")]
     pub selected: Vec<u32>,
     /// The search's own score of that subset.
     pub score: Score,
@@ -88,6 +89,7 @@ impl RunResult {
 /// A subset on the Pareto front of error against size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FrontMember {
+    #[serde(with = "delta_coding")]
     pub selected: Vec<u32>,
     pub score: Score,
     /// The error on the test rows, where the search has any. It is balanced if the score's is. Under `nested-cv` with
@@ -100,6 +102,7 @@ pub struct FrontMember {
 /// It is kept apart from [`RunResult`] because it is far larger.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunDetail {
+    #[serde(with = "StoredTrace")]
     pub trace: Trace,
     pub front: Vec<FrontMember>,
     pub migrations: Vec<Migration>,
@@ -107,6 +110,24 @@ pub struct RunDetail {
     /// [`SearchResult`] instead.
     #[serde(default)]
     pub predictions: PackedPredictions,
+}
+
+/// How a [`Trace`] is stored.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Trace")]
+struct StoredTrace {
+    #[serde(with = "delta_coding")]
+    iteration: Vec<u32>,
+    #[serde(with = "delta_coding")]
+    evaluations: Vec<u32>,
+    #[serde(with = "delta_coding")]
+    fitness: Vec<f32>,
+    #[serde(with = "delta_coding")]
+    error: Vec<f32>,
+    #[serde(with = "delta_coding")]
+    size: Vec<u32>,
+    #[serde(with = "delta_coding")]
+    diversity: Vec<f32>,
 }
 
 /// All that is stored of a run.
