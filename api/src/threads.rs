@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 pub use rayon::ThreadPool;
+use swarmsift_formats::parallel::allowed_cores;
 use swarmsift_proto::MAX_THREADS;
 
 use crate::{Error, Result};
@@ -14,20 +15,7 @@ pub fn thread_pool(threads: Option<NonZeroUsize>) -> Result<ThreadPool> {
 }
 
 pub(crate) fn thread_count(threads: Option<NonZeroUsize>) -> Result<usize> {
-    // Without cgroups, a Slurm job sees every core of its node.
-    let from_slurm = || {
-        let variables = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"];
-        variables.iter().find_map(|name| std::env::var(name).ok()?.parse().ok())
-    };
-    // Slurm may count the CPUs of the whole node or job, while it binds this process to fewer.
-    let allowed = || {
-        from_slurm()
-            .into_iter()
-            .chain(std::thread::available_parallelism().ok())
-            .min()
-    };
-    let threads = threads.or_else(allowed);
-    match threads.map_or(1, NonZeroUsize::get) {
+    match threads.map_or_else(allowed_cores, NonZeroUsize::get) {
         threads @ ..=MAX_THREADS => Ok(threads),
         threads => Err(Error::invalid(format!(
             "{threads} threads are too many; the limit is {MAX_THREADS}"

@@ -18,7 +18,7 @@ use swarmsift::Study;
 
 use crate::commands::Command;
 use crate::error::Result;
-use crate::settings::NodeSettings;
+use crate::settings::{NodeSettings, Threads};
 use crate::terminal::logging;
 use crate::terminal::output::{self, Output};
 use crate::terminal::progress::Progress;
@@ -89,6 +89,8 @@ fn run(arguments: Vec<OsString>) -> Result {
     let node = NodeSettings::load(cli.config.as_deref().filter(|file| !file.is_empty()).map(Path::new))?;
     logging::start(node.resolve(cli.logging)?, cli.command.is_service());
     swarmsift::choose_instruction_set_from_environment()?;
+    // The setting also holds for commands that read data and have no `--threads`. Those that have it report a bad one.
+    let _ = Threads::default().apply(&node);
     let context = Context {
         arguments,
         output: Output { json: cli.json },

@@ -110,7 +110,7 @@ fn expand_home(path: &Path) -> PathBuf {
     }
 }
 
-#[derive(Clone, Copy, clap::Args, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, clap::Args, Serialize, Deserialize)]
 pub struct Threads {
     /// How many threads to compute on [default: what Slurm or the container allows, else all cores]
     #[arg(long, value_name = "N")]

@@ -7,17 +7,27 @@ use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-/// More threads than this default would only wait for the one that reads the file.
-static MAX_THREADS: AtomicUsize = AtomicUsize::new(4);
+/// More threads would only wait for the one that reads the file.
+const MAX_THREADS: usize = 4;
+static LIMIT: AtomicUsize = AtomicUsize::new(MAX_THREADS);
 
 /// From now on, this process reads and checks data on about so many threads at most. With 1 it starts none.
 pub fn limit_threads(threads: NonZeroUsize) {
-    MAX_THREADS.fetch_min(threads.get(), Ordering::Relaxed);
+    LIMIT.store(threads.get().min(MAX_THREADS), Ordering::Relaxed);
+}
+
+/// The number of cores that Slurm, the container and the CPU affinity allow.
+pub fn allowed_cores() -> usize {
+    // Without cgroups, a Slurm job sees every core of its node.
+    let variables = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"];
+    let from_slurm = variables.iter().find_map(|name| std::env::var(name).ok()?.parse().ok());
+    // Slurm may count the CPUs of the whole node or job, while it binds this process to fewer.
+    let limits = from_slurm.into_iter().chain(thread::available_parallelism().ok());
+    limits.min().map_or(1, NonZeroUsize::get)
 }
 
 fn threads() -> usize {
-    let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    cores.min(MAX_THREADS.load(Ordering::Relaxed))
+    allowed_cores().min(LIMIT.load(Ordering::Relaxed))
 }
 
 /// Gives `take` the result of `work` on each item, in order, until it fails. Only a few results are held at a time.

@@ -32,8 +32,8 @@ pub(crate) fn unit_of(text: &str) -> Option<&str> {
                 .split(' ')
                 .any(|usual| unit.split('/').next() == Some(usual))
     };
-    let is_unit = !unit.contains(' ') && (number.ends_with(char::is_whitespace) || is_usual());
-    (is_unit && resembles_number(number.trim_start_matches(['<', '>', '~']))).then_some(unit)
+    let is_amount = resembles_number(number.trim_start_matches(['<', '>', '~']));
+    (is_amount && !unit.contains(' ') && (number.ends_with(char::is_whitespace) || is_usual())).then_some(unit)
 }
 
 /// Whether `text` is what a spreadsheet shows for a formula that failed.

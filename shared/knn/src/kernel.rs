@@ -90,13 +90,10 @@ struct Evaluation<'a, L> {
 
 impl<L> Drop for Evaluation<'_, L> {
     fn drop(&mut self) {
-        if let Some(Some(_)) = self.approximate.get()
-            && self.brute_force != Route::Sparse
-        {
+        if let Some(Some(_)) = self.approximate.get() {
             let Request { table, cache, .. } = self.request;
-            cache
-                .width_limit
-                .record(self.features.len(), self.work.get().has_paid(table.rows));
+            let (is_sparse, has_paid) = (self.brute_force == Route::Sparse, self.work.get().has_paid(table.rows));
+            cache.width_limit.record(self.features.len(), is_sparse, has_paid);
         }
     }
 }

@@ -131,10 +131,10 @@ impl CostModel {
 
         let brute_force = if listed_k.is_none() || is_discrete || duplicates > 1.0 {
             Route::Scan
-        } else if is_sparse && !is_ternary {
-            Route::Sparse
         } else if !cache.width_limit.allows(features.len()) {
             Route::Tiled
+        } else if is_sparse && !is_ternary {
+            Route::Sparse
         } else if (is_ternary || features.len() < MIN_QUANTIZED_COLUMNS) && !lanes.is_portable() {
             // On the portable level, exact distances need emulated instructions and quantized ones do not.
             Route::Tiled

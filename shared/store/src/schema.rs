@@ -14,7 +14,7 @@ const APPLICATION_ID: i32 = 0x7377_7366;
 /// A page of this size holds several small runs, and each page costs a system call to write or read.
 pub const PAGE_BYTES: u32 = 16 << 10;
 
-const STEPS: &[M] = &[M::up(FORMAT_1), M::up(FORMAT_2)];
+const STEPS: &[M] = &[M::up(FORMAT_1), M::up(FORMAT_2), M::up(FORMAT_3)];
 
 const FORMAT_1: &str = "PRAGMA application_id = 0x73777366;
     CREATE TABLE studies (
@@ -64,6 +64,9 @@ const FORMAT_2: &str = "CREATE TABLE judgements (
     ALTER TABLE datasets ADD COLUMN checksum INTEGER;
     ALTER TABLE runs ADD COLUMN checksum INTEGER;
     ALTER TABLE checkpoints ADD COLUMN checksum INTEGER;";
+
+/// Subsets and traces are delta-coded, which a reader of format 2 would take for plain lists. Older rows stay as they are.
+const FORMAT_3: &str = "";
 
 /// The newest format, which is the one that this build writes.
 pub const FORMAT_VERSION: u32 = STEPS.len() as u32;

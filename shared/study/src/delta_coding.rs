@@ -1,7 +1,7 @@
 //! Stores lists of 32-bit numbers as the differences between neighbours, each in as few bytes as it needs.
 //!
 //! Subsets and traces are most of a stored run, and their neighbours are close. Use it as `#[serde(with)]`. It also reads
-//! a plain list, as store format 1 has them.
+//! a plain list, as the store has them before format 3.
 
 use std::fmt;
 use std::marker::PhantomData;

@@ -1,7 +1,5 @@
 //! How the classes are spread over a column's levels.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 use swarmsift_data::Samples;
 use swarmsift_formats::parallel;
@@ -19,25 +17,38 @@ pub struct LevelCounts {
 
 #[derive(Default)]
 struct ClassCounts {
-    by_class: BTreeMap<u32, f64>,
+    /// The classes that have rows, in order. A column may have a level for each row, so a map would be too large.
+    by_class: Vec<(u32, u32)>,
     rows: f64,
 }
 
 impl ClassCounts {
-    fn add(&mut self, class: u32, rows: f64) {
-        *self.by_class.entry(class).or_default() += rows;
-        self.rows += rows;
+    fn add(&mut self, class: u32, rows: u32) {
+        match self.place_of(class) {
+            Ok(place) => self.by_class[place].1 += rows,
+            Err(place) => self.by_class.insert(place, (class, rows)),
+        }
+        self.rows += f64::from(rows);
+    }
+
+    fn place_of(&self, class: u32) -> Result<usize, usize> {
+        self.by_class.binary_search_by_key(&class, |&(class, _)| class)
+    }
+
+    fn counts(&self) -> impl Iterator<Item = f64> {
+        self.by_class.iter().map(|&(_, rows)| rows.into())
     }
 
     /// The chance that two of its rows have the same class.
     fn agreement(&self) -> f64 {
-        let pairs: f64 = self.by_class.values().map(|count| count * (count - 1.0)).sum();
+        let pairs: f64 = self.counts().map(|count| count * (count - 1.0)).sum();
         pairs / (self.rows * (self.rows - 1.0))
     }
 
     /// The chance that one of its rows and one of `other`'s have the same class.
     fn agreement_with(&self, other: &Self) -> f64 {
-        let pairs = |(class, count): (&u32, &f64)| count * other.by_class.get(class).unwrap_or(&0.0);
+        let in_other = |class| other.place_of(class).map_or(0, |place| other.by_class[place].1);
+        let pairs = |&(class, count): &(u32, u32)| f64::from(count) * f64::from(in_other(class));
         self.by_class.iter().map(pairs).sum::<f64>() / (self.rows * other.rows)
     }
 }
@@ -85,7 +96,7 @@ impl LevelCounts {
     pub fn of_each(samples: &Samples, columns: &[&Levels], rows: &[usize]) -> impl Iterator<Item = Self> {
         const COLUMNS_AT_ONCE: usize = 128;
         let labels = &samples.targets().labels;
-        columns.chunks(COLUMNS_AT_ONCE).flat_map(move |columns| {
+        let tallies = columns.chunks(COLUMNS_AT_ONCE).flat_map(move |columns| {
             parallel::map_halves(columns, rows.len(), |columns| {
                 let mut tallies = vec![Tally::new(samples.targets().classes); columns.len()];
                 for &row in rows {
@@ -94,19 +105,19 @@ impl LevelCounts {
                         tally.add(levels.value(row), class);
                     }
                 }
-                Vec::from_iter(tallies.into_iter().map(Self::of_tally))
+                Vec::from_iter(tallies.into_iter().map(Tally::into_sorted))
             })
-        })
+        });
+        tallies.map(|cells| Self::of_cells(&cells))
     }
 
-    fn of_tally(tally: Tally) -> Self {
-        let cells = tally.into_sorted();
+    fn of_cells(cells: &[((i64, u32), u32)]) -> Self {
         let (mut levels, mut all) = (Vec::new(), ClassCounts::default());
         for of_level in cells.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
             let mut level = ClassCounts::default();
             for &((_, class), rows) in of_level {
-                level.add(class, rows.into());
-                all.add(class, rows.into());
+                level.add(class, rows);
+                all.add(class, rows);
             }
             levels.push(level);
         }
@@ -159,7 +170,7 @@ impl LevelCounts {
         }
         let kappa = self.kappa(agreeing / rows);
         // The variance of one pair's agreement, given the classes' shares, in units of kappa.
-        let moment = |power| Iterator::sum::<f64>(self.all.by_class.values().map(|n| libm::pow(n / self.rows, power)));
+        let moment = |power| Iterator::sum::<f64>(self.all.counts().map(|n| libm::pow(n / self.rows, power)));
         let (second, third) = (moment(2.0), moment(3.0));
         let of_a_pair = (second - 2.0 * third + second * second) / ((1.0 - second) * (1.0 - second));
         (kappa, kappa * rows / (variance * of_a_pair).sqrt())

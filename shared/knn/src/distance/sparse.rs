@@ -15,7 +15,7 @@ use crate::table::{FeatureIndex, SortedTable};
 /// Skipping pays if at most this share of the columns is left.
 const MAX_OCCUPANCY: f32 = 0.4;
 /// With fewer columns, finding those that are left costs more than it saves.
-const MIN_COLUMNS: usize = 64;
+pub const MIN_COLUMNS: usize = 64;
 
 /// Whether the columns should be skipped for these features.
 pub fn applies_to(table: &SortedTable, features: &[FeatureIndex]) -> bool {

@@ -1,18 +1,21 @@
-//! Learns above how many columns quantized distances stop paying on a table.
+//! Learns above how many columns approximate distances stop paying on a table.
 //!
 //! The error bound grows with the number of columns, and on noisy data the gaps between neighbours shrink. So quantized
-//! distances may leave so much undecided that exact ones are needed anyway.
+//! distances may leave so much undecided that exact ones are needed anyway. So may sparse products, if a few rows are far
+//! larger than the rest or many are nearly equal.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// Masks of fewer columns are always quantized.
-const MIN_LIMIT: usize = 1000;
+use super::sparse;
+
+/// Dense masks of fewer columns are always quantized.
+const MIN_DENSE_LIMIT: usize = 1000;
 const INITIAL_LIMIT: usize = 32_768;
 
 /// The distances that one mask has needed.
 #[derive(Clone, Copy, Default)]
 pub struct Work {
-    /// Vectors of quantized distances.
+    /// Vectors of approximate distances.
     pub tiled: usize,
     /// Vectors of exact distances.
     pub scanned: usize,
@@ -29,7 +32,7 @@ impl Work {
     }
 }
 
-/// The most columns to quantize. Threads may overwrite each other's updates, which costs only time.
+/// The most columns to approximate. Threads may overwrite each other's updates, which costs only time.
 pub struct WidthLimit(AtomicUsize);
 
 impl Default for WidthLimit {
@@ -39,25 +42,46 @@ impl Default for WidthLimit {
 }
 
 impl WidthLimit {
-    /// Whether to quantize this many columns. Each refusal raises the limit a little, so that it is tried again.
+    /// Whether to approximate this many columns. Each refusal raises the limit a little, so that it is tried again.
     pub fn allows(&self, columns: usize) -> bool {
         let limit = self.0.load(Ordering::Relaxed);
         if columns > limit {
-            self.0.store(limit + limit / 128, Ordering::Relaxed);
+            self.0.store(limit + limit.div_ceil(128), Ordering::Relaxed);
         }
         columns <= limit
     }
 
-    /// Takes note of whether quantizing this many columns paid. A few failures in a row bring the limit below them.
-    pub fn record(&self, columns: usize, has_paid: bool) {
-        if columns > MIN_LIMIT {
+    /// Takes note of whether approximating this many columns paid. A few failures in a row bring the limit below them.
+    pub fn record(&self, columns: usize, is_sparse: bool, has_paid: bool) {
+        let least = if is_sparse {
+            sparse::MIN_COLUMNS
+        } else {
+            MIN_DENSE_LIMIT
+        };
+        if columns > least {
             let limit = self.0.load(Ordering::Relaxed);
             let next = if has_paid {
                 limit.max((limit + limit / 8).min(2 * columns))
             } else {
                 limit.min(2 * columns) * 3 / 4
             };
-            self.0.store(next.max(MIN_LIMIT), Ordering::Relaxed);
+            self.0.store(next.max(least), Ordering::Relaxed);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::WidthLimit;
+
+    #[test]
+    fn sparse_products_that_fail_are_seldom_tried_until_they_pay_again() {
+        let limit = WidthLimit::default();
+        let tries = |has_paid| {
+            let allowed = (0..1000).filter(|_| limit.allows(300));
+            allowed.map(|_| limit.record(300, true, has_paid)).count()
+        };
+        assert!((10..50).contains(&tries(false)));
+        assert!(tries(true) > 950);
     }
 }
