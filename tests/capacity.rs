@@ -142,7 +142,8 @@ fn results_get_through_a_link_that_always_breaks_before_their_end() {
 
 #[test]
 fn a_worker_on_a_slow_link_keeps_its_connection_and_finishes() {
-    let sandbox = wide(100, 1400, "seeds = 2\nalgorithms = [{ name = 'all-features' }]");
+    // The download takes longer than a ping may wait.
+    let sandbox = wide(100, 3600, "seeds = 2\nalgorithms = [{ name = 'all-features' }]");
     let cluster = Cluster::start(&sandbox, "");
     let relay = Relay::at_one_megabit(cluster.address());
     let _worker = cluster.spawn(&format!("worker --threads 1 --connect {}", relay.address));

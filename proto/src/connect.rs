@@ -17,6 +17,10 @@ use crate::{Access, AccessError, CONNECTION_WINDOW, PING_INTERVAL, PING_TIMEOUT,
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
 
+/// A download moves one window in each round trip. A worker's can be wide, since no ping waits behind it: pings go only
+/// to an end that has been silent, and the worker's heartbeats go on during a download.
+const WORKER_WINDOW: u32 = 4 << 20;
+
 /// A gRPC client that sends the token with every call.
 pub type Client = CoordinatorClient<InterceptedService<Channel, Bearer>>;
 
@@ -59,21 +63,30 @@ pub struct Contact {
 impl Contact {
     /// Connects, and returns a client that sends the token.
     pub async fn client(&self) -> Result<Client, ConnectError> {
+        self.client_with(STREAM_WINDOW).await
+    }
+
+    /// The same for a worker.
+    pub async fn worker_client(&self) -> Result<Client, ConnectError> {
+        self.client_with(WORKER_WINDOW).await
+    }
+
+    async fn client_with(&self, window: u32) -> Result<Client, ConnectError> {
         let access = Access::read(&self.access_file)?;
         let mut bearer = MetadataValue::try_from(format!("Bearer {}", access.token))
             .map_err(|_| AccessError::Invalid(self.access_file.clone(), "its token is damaged"))?;
         bearer.set_sensitive(true);
-        let client = CoordinatorClient::with_interceptor(self.connect(access).await?, Bearer(bearer));
+        let client = CoordinatorClient::with_interceptor(self.connect(access, window).await?, Bearer(bearer));
         // The status of a large cluster is one message.
         Ok(client.max_decoding_message_size(64 << 20))
     }
 
     /// A connection that sends no token, for health checks.
     pub async fn channel(&self) -> Result<Channel, ConnectError> {
-        self.connect(Access::read(&self.access_file)?).await
+        self.connect(Access::read(&self.access_file)?, STREAM_WINDOW).await
     }
 
-    async fn connect(&self, access: Access) -> Result<Channel, ConnectError> {
+    async fn connect(&self, access: Access, window: u32) -> Result<Channel, ConnectError> {
         let address = self.address.clone().unwrap_or(access.address);
         let tls = ClientTlsConfig::new()
             .ca_certificate(Certificate::from_pem(access.certificate))
@@ -86,8 +99,8 @@ impl Contact {
             .map_err(|_| AccessError::Invalid(self.access_file.clone(), "its certificate is damaged"))?
             .http2_keep_alive_interval(PING_INTERVAL)
             .keep_alive_timeout(PING_TIMEOUT)
-            .initial_stream_window_size(STREAM_WINDOW)
-            .initial_connection_window_size(CONNECTION_WINDOW);
+            .initial_stream_window_size(window)
+            .initial_connection_window_size(window + (CONNECTION_WINDOW - STREAM_WINDOW));
         let error = match tokio::time::timeout(CONNECT_TIMEOUT, endpoint.connect()).await {
             Ok(Ok(channel)) => return Ok(channel),
             Ok(Err(error)) => error,

@@ -179,7 +179,7 @@ impl Worker {
             built_in: built_in_code(),
             ..worker_info(&self.pool, self.settings.memory, &self.settings.python.capabilities())
         };
-        let mut client = self.settings.contact.client().await?;
+        let mut client = self.settings.contact.worker_client().await?;
         let (outbox, outgoing) = Outbox::new(&info.clone().into());
         let inbox = MessageReader::new(
             client.work(UnboundedReceiverStream::new(outgoing)).await?.into_inner(),
